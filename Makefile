@@ -1,0 +1,28 @@
+# Keep to GNU make 3.81, which macOS ships.
+.PHONY: help dev test lint bench openapi
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
+
+# With exec, no shell stands between Stadion and a signal.
+dev: ## Run Stadion on this machine, with a private Postgres and a demo fleet
+	@scripts/setup dev
+	cargo build --locked -p stadion
+	@exec "$${CARGO_TARGET_DIR:-target}/debug/stadion" dev
+
+test: ## Run all the tests, on real Postgres and a real Kubernetes node
+	@scripts/setup test
+	@scripts/test
+
+lint: ## Check formatting, and run clippy and shellcheck
+	@scripts/setup lint
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	scripts/lint-shell
+
+bench: ## Measure durable allocations per second
+	@scripts/setup dev
+	cargo bench --locked -p stadion --bench allocation
+
+openapi: ## Regenerate the OpenAPI spec from the code
+	UPDATE_OPENAPI=1 cargo test --locked --workspace openapi

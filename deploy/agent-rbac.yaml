@@ -1,0 +1,69 @@
+# The least rights that Stadion's agent needs in a cluster.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: stadion-system
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: stadion-agent
+  namespace: stadion-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stadion-agent
+rules:
+  # Players connect to the address of a game server's node.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
+  # This namespace's UID identifies the cluster, so that one token cannot serve two clusters.
+  - apiGroups: [""]
+    resources: [namespaces]
+    resourceNames: [kube-system]
+    verbs: [get]
+  # The gateway checks sidecars' service account tokens against these public keys.
+  - nonResourceURLs: [/openid/v1/jwks]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: stadion-agent
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: stadion-agent
+subjects:
+  - kind: ServiceAccount
+    name: stadion-agent
+    namespace: stadion-system
+---
+# Never bind this cluster-wide: whoever can create pods in a namespace can read its secrets.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stadion-agent-pods
+rules:
+  # Each game server is a pod, which the agent creates, follows and deletes. It confirms a loss
+  # with `get`, since a watch can lag.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch, create, delete]
+---
+# Repeat this for each namespace that runs game servers.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: stadion-agent-pods
+  namespace: default
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: stadion-agent-pods
+subjects:
+  - kind: ServiceAccount
+    name: stadion-agent
+    namespace: stadion-system
