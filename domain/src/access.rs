@@ -1,0 +1,179 @@
+//! Who may do what.
+
+use std::collections::BTreeSet;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    id::{ClusterUid, Ref, TokenId},
+    input::Field,
+    name::{Name, Namespace, Text},
+};
+
+pub const DEFAULT_LIFETIME: SignedDuration = SignedDuration::from_hours(24 * 30);
+pub const MAX_LIFETIME: SignedDuration = SignedDuration::from_hours(24 * 3650);
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Role {
+    Admin,
+    Operator,
+    Allocator,
+    Viewer,
+    /// One cluster's agent.
+    Agent,
+    /// One game server's sidecar.
+    Server,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub enum Action {
+    #[strum(to_string = "read fleets, game servers and allocations")]
+    Read,
+    #[strum(to_string = "read clusters and the log")]
+    Audit,
+    #[strum(to_string = "read env values")]
+    ReadEnv,
+    #[strum(to_string = "allocate")]
+    Allocate,
+    #[strum(to_string = "change fleets and game servers")]
+    Operate,
+    #[strum(to_string = "manage clusters and tokens")]
+    Administer,
+    #[strum(to_string = "act as an agent")]
+    RunCluster,
+    #[strum(to_string = "act as a sidecar")]
+    RunServer,
+}
+
+impl Role {
+    pub fn may(self, action: Action) -> bool {
+        use Role::{Admin, Agent, Allocator, Operator, Server, Viewer};
+        match action {
+            Action::Read => matches!(self, Admin | Operator | Allocator | Viewer),
+            Action::Audit => matches!(self, Admin | Operator | Viewer),
+            Action::Allocate => matches!(self, Admin | Operator | Allocator),
+            Action::Operate | Action::ReadEnv => matches!(self, Admin | Operator),
+            Action::Administer => self == Admin,
+            Action::RunCluster => self == Agent,
+            Action::RunServer => self == Server,
+        }
+    }
+}
+
+/// A list of namespaces, or null for all of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(transparent)]
+pub struct Scope(pub Option<BTreeSet<Namespace>>);
+
+impl Scope {
+    pub const ALL: Self = Self(None);
+
+    pub fn covers(&self, namespace: &Namespace) -> bool {
+        self.0.as_ref().is_none_or(|listed| listed.contains(namespace))
+    }
+
+    pub fn includes(&self, other: &Self) -> bool {
+        match (&self.0, &other.0) {
+            (None, _) => true,
+            (Some(_), None) => false,
+            (Some(own), Some(other)) => own.is_superset(other),
+        }
+    }
+}
+
+/// What a token allows. The signed token itself is never stored.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Token {
+    pub id: TokenId,
+    /// Whose it is. This is the actor in the log, and the scope of idempotency keys.
+    pub name: Text,
+    pub role: Role,
+    pub namespaces: Scope,
+    /// An agent's cluster.
+    pub cluster: Option<Ref<ClusterUid>>,
+    pub issued_at: Timestamp,
+    pub expires_at: Timestamp,
+}
+
+/// A request for a token.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Grant {
+    pub name: Text,
+    pub role: Role,
+    pub namespaces: Scope,
+    pub cluster: Option<Name>,
+    pub lifetime: Option<SignedDuration>,
+}
+
+impl Grant {
+    pub fn check(&self, at: &Field) {
+        let plain = |c: char| c.is_ascii_alphanumeric() || "-_.@:/+".contains(c);
+        let well_formed = (1..=128).contains(&self.name.len()) && self.name.chars().all(plain);
+        at.key("name").require(well_formed, "must be 1 to 128 letters, digits or any of -_.@:/+");
+        let own = self.name.starts_with(Actor::SYSTEM_PREFIX);
+        at.key("name").require(!own, format_args!("must not start with {}", Actor::SYSTEM_PREFIX));
+        let is_agent = self.role == Role::Agent;
+        let sidecars = "must not be server: a sidecar gets its token by itself";
+        at.key("role").require(self.role != Role::Server, sidecars);
+        let agents = "is required for the agent role, and only for it";
+        at.key("cluster").require(is_agent == self.cluster.is_some(), agents);
+        if let Some(listed) = &self.namespaces.0 {
+            let at = at.key("namespaces");
+            at.require(
+                (1..=100).contains(&listed.len()),
+                "must have 1 to 100 entries, or be left out",
+            );
+            at.require(!is_agent, "is not for the agent role: an agent lists its own");
+        }
+        let sane = self.lifetime.is_none_or(|time| time.is_positive() && time <= MAX_LIFETIME);
+        at.key("lifetimeSeconds").require(sane, "must be from 1 second to 3650 days");
+    }
+}
+
+/// Who caused an event.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Actor {
+    /// A token's name, a game server's, or one of Stadion's own parts, such as `system:reconciler`.
+    pub name: Text,
+    /// Left out for Stadion's own parts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub role: Option<Role>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub token: Option<TokenId>,
+}
+
+impl Actor {
+    /// No token's name may start with this.
+    pub const SYSTEM_PREFIX: &str = "system:";
+
+    pub fn system(part: &str) -> Self {
+        Self { name: [Self::SYSTEM_PREFIX, part].concat().into(), role: None, token: None }
+    }
+
+    pub fn game(server: &Name) -> Self {
+        Self { name: Text::from(&**server), role: Some(Role::Server), token: None }
+    }
+}
+
+impl Token {
+    pub fn actor(&self) -> Actor {
+        Actor { name: self.name.clone(), role: Some(self.role), token: Some(self.id) }
+    }
+}

@@ -1,0 +1,81 @@
+//! A decision in the making: the events so far, and the state as they would leave it.
+
+use std::{borrow::Cow, sync::Arc};
+
+use jiff::Timestamp;
+use rand::Rng;
+
+use super::Context;
+use crate::{
+    access::Actor,
+    event::{Cause, Event, Record, SCHEMA_VERSION, Subject},
+    id::{CommandId, Position, ServerUid},
+    server::Server,
+    state::State,
+};
+
+pub(super) struct Draft<'a> {
+    /// Copied only if it is read again after an event, which most commands never do.
+    state: Cow<'a, State>,
+    applied: usize,
+    records: Vec<Record>,
+    pub cause: Cause,
+    pub actor: &'a Actor,
+    pub now: Timestamp,
+    pub entropy: &'a mut dyn Rng,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new<'c: 'a>(state: &'a State, command: &str, context: Context<'c>) -> Self {
+        let Context { actor, trace_id, now, entropy } = context;
+        let cause = Cause {
+            command: command.to_owned(),
+            id: CommandId::random(entropy),
+            trace_id: trace_id.cloned(),
+            call: None,
+        };
+        Self {
+            state: Cow::Borrowed(state),
+            applied: 0,
+            records: Vec::new(),
+            cause,
+            actor,
+            now,
+            entropy,
+        }
+    }
+
+    pub fn state(&mut self) -> &State {
+        for record in self.records.iter().skip(self.applied) {
+            self.state.to_mut().apply(record);
+        }
+        self.applied = self.records.len();
+        &self.state
+    }
+
+    pub fn server(&mut self, uid: ServerUid) -> Option<Arc<Server>> {
+        self.state().server(uid).cloned()
+    }
+
+    /// The position of the last event, drafted or not.
+    pub fn position(&self) -> Position {
+        self.records.last().map_or(self.state.position(), |record| record.position)
+    }
+
+    pub fn emit(&mut self, subject: impl Into<Subject>, event: Event) -> &Record {
+        let record = Record {
+            position: self.position().next(),
+            schema: SCHEMA_VERSION,
+            time: self.now,
+            actor: self.actor.clone(),
+            cause: self.cause.clone(),
+            subject: subject.into(),
+            event,
+        };
+        self.records.push_mut(record)
+    }
+
+    pub fn into_records(self) -> Vec<Record> {
+        self.records
+    }
+}

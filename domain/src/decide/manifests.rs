@@ -1,0 +1,131 @@
+//! Applying documents.
+
+use std::sync::Arc;
+
+use super::{Decided, Draft, fleets, servers};
+use crate::{
+    command::{Applied, Change, Outcome, Precondition},
+    event::{Event, Subject},
+    fleet::{Fleet, Revision},
+    id::{FleetUid, Ref},
+    metadata::Metadata,
+    name::{Name, NamePrefix, Namespace},
+    pod::Goal,
+    refusal::Refusal,
+    server::{Manager, Origin, Server},
+    spec::{Declared, FleetSpec, Manifest, Naming, ServerTemplate},
+};
+
+pub(super) fn apply(d: &mut Draft, manifests: &[Manifest], precondition: &Precondition) -> Decided {
+    let results = manifests.iter().map(|manifest| apply_one(d, manifest, precondition));
+    results.collect::<Result<_, _>>().map(Outcome::Applied)
+}
+
+fn apply_one(
+    d: &mut Draft,
+    manifest: &Manifest,
+    precondition: &Precondition,
+) -> Result<Applied, Refusal> {
+    let (kind, namespace) = (manifest.kind(), manifest.namespace.clone());
+    let name = match &manifest.naming {
+        Naming::Given(name) => name.clone(),
+        Naming::Generated(prefix) => servers::unused_name(d, &namespace, prefix),
+    };
+    let check = |version| match precondition.holds(version) {
+        true => Ok(()),
+        false => Err(Refusal::PreconditionFailed(format!("{kind} {namespace}/{name}"))),
+    };
+    let start = d.position();
+    let existed = match &manifest.declared {
+        Declared::Fleet { metadata, spec } => {
+            let existing = d.state().fleet_named(&namespace, &name).cloned();
+            check(existing.as_ref().map(|fleet| fleet.version))?;
+            match &existing {
+                Some(fleet) => update_fleet(d, fleet, metadata, spec)?,
+                None => create_fleet(d, &namespace, &name, metadata, spec),
+            }
+            existing.is_some()
+        }
+        Declared::GameServer(template) => {
+            let existing = d.state().server_named(&namespace, &name).cloned();
+            check(existing.as_ref().map(|server| server.version))?;
+            let origin = Origin::Standalone { manager: Manager::Api, template: template.clone() };
+            match &existing {
+                Some(server) => update_server(d, server, template)?,
+                None => servers::create(d, &namespace, name.clone(), None, origin),
+            }
+            existing.is_some()
+        }
+    };
+    let result = match (existed, d.position() == start) {
+        (false, _) => Change::Created,
+        (true, false) => Change::Changed,
+        (true, true) => Change::Unchanged,
+    };
+    Ok(Applied { kind, namespace, name, result })
+}
+
+fn new_revision(d: &mut Draft, fleet: &Name, number: u32, spec: &FleetSpec) -> Arc<Revision> {
+    let name = NamePrefix::after(fleet).generate(d.entropy);
+    Arc::new(Revision { number, name, template: Arc::new(spec.template.clone()) })
+}
+
+fn create_fleet(
+    d: &mut Draft,
+    namespace: &Namespace,
+    name: &Name,
+    metadata: &Metadata,
+    spec: &FleetSpec,
+) {
+    let subject = Subject {
+        namespace: Some(namespace.clone()),
+        fleet: Some(Ref { name: name.clone(), uid: FleetUid::random(d.entropy) }),
+        ..Subject::default()
+    };
+    let revision = new_revision(d, name, 1, spec);
+    let (manager, metadata, settings) = (Manager::Api, metadata.clone(), spec.settings());
+    d.emit(subject.clone(), Event::FleetCreated { manager, metadata, settings, revision });
+    fleets::resize(d, subject, 0, spec.replicas.unwrap_or(0));
+}
+
+fn update_fleet(
+    d: &mut Draft,
+    fleet: &Fleet,
+    metadata: &Metadata,
+    spec: &FleetSpec,
+) -> Result<(), Refusal> {
+    fleets::check_not_deleted(fleet)?;
+    let settings = spec.settings();
+    if fleet.metadata != *metadata || fleet.settings != settings {
+        d.emit(fleet, Event::FleetConfigured { metadata: metadata.clone(), settings });
+    }
+    if *fleet.current.template != spec.template {
+        // Going back to a template that still has servers takes them back too.
+        let surviving = fleet.earlier.iter().find(|old| *old.template == spec.template).cloned();
+        let number = fleet.highest_revision + 1;
+        let revision = surviving.unwrap_or_else(|| new_revision(d, &fleet.name, number, spec));
+        d.emit(fleet, Event::FleetRevised { revision });
+    }
+    let replicas = fleet.declared_replicas();
+    fleets::resize(d, fleet.into(), replicas, spec.replicas.unwrap_or(replicas));
+    Ok(())
+}
+
+fn update_server(d: &mut Draft, server: &Server, wanted: &ServerTemplate) -> Result<(), Refusal> {
+    let conflict = |why: &str| {
+        Err(Refusal::Conflict(format!("GameServer {}/{} {why}", server.namespace, server.name)))
+    };
+    let Origin::Standalone { template, .. } = &server.origin else {
+        return conflict("belongs to a fleet: change the fleet instead");
+    };
+    if server.goal() == Goal::Remove {
+        return conflict("is being deleted: apply it again once it has gone");
+    }
+    if template.spec != wanted.spec || template.dev_address() != wanted.dev_address() {
+        return conflict("cannot change its spec or address: delete it, then apply it again");
+    }
+    if template.metadata != wanted.metadata && server.metadata != wanted.metadata {
+        d.emit(server, Event::ServerRedeclared { metadata: wanted.metadata.clone() });
+    }
+    Ok(())
+}

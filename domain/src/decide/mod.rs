@@ -1,0 +1,83 @@
+//! From a state and a command to the events that follow, or a refusal.
+
+mod allocation;
+mod clusters;
+mod draft;
+mod fleets;
+mod manifests;
+mod pods;
+mod sdk;
+mod servers;
+mod tokens;
+
+use jiff::Timestamp;
+use rand::Rng;
+
+use self::draft::Draft;
+use crate::{
+    access::Actor,
+    command::{Command, Outcome},
+    event::Record,
+    name::Text,
+    refusal::Refusal,
+    state::State,
+};
+
+/// All that a decision takes from the world besides the state.
+pub struct Context<'a> {
+    pub actor: &'a Actor,
+    pub trace_id: Option<&'a Text>,
+    pub now: Timestamp,
+    pub entropy: &'a mut dyn Rng,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Decision {
+    /// Numbered to follow the state's position.
+    pub records: Vec<Record>,
+    pub outcome: Outcome,
+}
+
+type Decided = Result<Outcome, Refusal>;
+
+/// Refuses a token that has been revoked since its request was let in.
+pub fn check_actor(state: &State, actor: &Actor, now: Timestamp) -> Result<(), Refusal> {
+    let valid = |id| state.objects().tokens.get(&id).is_some_and(|token| token.expires_at > now);
+    if actor.token.is_none_or(valid) { Ok(()) } else { Err(Refusal::TokenVoid) }
+}
+
+pub fn decide(state: &State, command: &Command, context: Context<'_>) -> Result<Decision, Refusal> {
+    use Command as C;
+    check_actor(state, context.actor, context.now)?;
+    let mut draft = Draft::new(state, command.into(), context);
+    let d = &mut draft;
+    let outcome = match command {
+        C::Apply { manifests, precondition, .. } => manifests::apply(d, manifests, precondition),
+        C::ScaleFleet { fleet, replicas } => fleets::scale(d, fleet, *replicas),
+        C::DeleteFleet { fleet, force } => fleets::delete(d, fleet, *force),
+        C::DeleteServer { server } => servers::delete_named(d, server),
+        C::Allocate { namespace, request } => allocation::allocate(d, namespace, request),
+        C::PutCluster { name, spec, precondition } => clusters::put(d, name, spec, precondition),
+        C::DeleteCluster { name, precondition, force } => {
+            clusters::delete(d, name, precondition, *force)
+        }
+        C::IssueToken(grant) => tokens::issue(d, grant),
+        C::RevokeToken(id) => tokens::revoke(d, *id),
+        C::ConnectAgent { cluster, gateway, profile, standby } => {
+            clusters::connect(d, *cluster, *gateway, profile, *standby)
+        }
+        C::ReportPods { session, observations } => pods::report(d, *session, observations),
+        C::ReportStrays { session, pods } => clusters::report_strays(d, *session, pods),
+        C::LoseAgent(session) => clusters::lose(d, *session),
+        C::ConnectSidecar { server, gateway } => sdk::connect(d, *server, *gateway),
+        C::CallSdk { server, calls } => sdk::call(d, *server, calls),
+        C::LoseSidecars(links) => sdk::lose(d, links),
+        C::GrowFleet(fleet) => fleets::grow(d, *fleet),
+        C::RetireServers(servers) => fleets::retire(d, servers),
+        C::PlaceServers(servers) => servers::place_all(d, servers),
+        C::RemoveFleet(fleet) => fleets::remove(d, *fleet),
+        C::ExpireTokens => tokens::expire(d),
+    }?;
+    let dry_run = matches!(command, C::Apply { dry_run: true, .. });
+    Ok(Decision { records: if dry_run { Vec::new() } else { draft.into_records() }, outcome })
+}

@@ -1,0 +1,103 @@
+//! What follows from a sidecar's connection and its game's calls.
+
+use std::sync::Arc;
+
+use jiff::SignedDuration;
+
+use super::{Decided, Draft, servers};
+use crate::{
+    command::Outcome,
+    event::{Event, Subject},
+    id::{AllocationId, GatewayId, Position, ServerUid},
+    refusal::Refusal,
+    sdk::{NumberedCall, SdkCall},
+    server::{Server, ServerState},
+};
+
+fn find(d: &mut Draft, uid: ServerUid) -> Result<Arc<Server>, Refusal> {
+    d.server(uid).ok_or_else(|| Refusal::NotFound(format!("GameServer {uid}")))
+}
+
+pub(super) fn connect(d: &mut Draft, uid: ServerUid, gateway: GatewayId) -> Decided {
+    let server = find(d, uid)?;
+    let generation = d.emit(&*server, Event::SidecarConnected { gateway }).position;
+    Ok(Outcome::Connected { generation })
+}
+
+pub(super) fn lose(d: &mut Draft, links: &[(ServerUid, Position)]) -> Decided {
+    for (uid, generation) in links {
+        if let Some(server) = d.server(*uid).filter(|s| s.sidecar.generation() == Some(*generation))
+        {
+            d.emit(&*server, Event::SidecarLost {});
+        }
+    }
+    Ok(Outcome::Done)
+}
+
+/// Every new call leaves an event, even one that is ignored, since the event is what records its
+/// number. That is how a call that is sent twice takes effect once.
+pub(super) fn call(d: &mut Draft, uid: ServerUid, calls: &[NumberedCall]) -> Decided {
+    find(d, uid)?;
+    for NumberedCall { number, call } in calls {
+        let Some(server) = d.server(uid).filter(|server| *number > server.last_call) else {
+            continue;
+        };
+        d.cause.call = Some(*number);
+        if let Err(reason) = carry_out(d, &server, call) {
+            let call = <&str>::from(call).into();
+            d.emit(&*server, Event::SdkCallIgnored { call, reason: reason.into() });
+        }
+    }
+    Ok(Outcome::Done)
+}
+
+fn carry_out(d: &mut Draft, server: &Server, call: &SdkCall) -> Result<(), String> {
+    let ready = || match server.site {
+        Some(_) => Event::ServerBecameReady {},
+        None => Event::ServerReadinessRequested {},
+    };
+    let mut subject = Subject::from(server);
+    let event = match call {
+        SdkCall::SetLabel { .. } | SdkCall::SetAnnotation { .. } => {
+            let metadata = call.patch().map_err(|invalid| invalid.to_string())?;
+            if !server.metadata.has_room_for(&metadata) {
+                return Err("the server has no room for more metadata".to_owned());
+            }
+            Event::ServerMetadataSet { metadata }
+        }
+        _ if !server.is_live() => {
+            return Err("the server has failed or is shutting down".to_owned());
+        }
+        SdkCall::Ready { seen } | SdkCall::Reserve { seen, .. }
+            if *seen != server.last_allocation =>
+        {
+            return Err("it was made before the game knew of its allocation".to_owned());
+        }
+        SdkCall::Ready { .. } => ready(),
+        SdkCall::Reserve { seconds, .. } => {
+            let until = d.now.checked_add(SignedDuration::from_secs(*seconds)).ok();
+            Event::ServerReserved { until: until.filter(|_| *seconds > 0) }
+        }
+        SdkCall::ExpireReservation { until } => {
+            if server.state != ServerState::Reserved || server.reserved_until != Some(*until) {
+                return Err("that reservation had already ended".to_owned());
+            }
+            ready()
+        }
+        SdkCall::Allocate => {
+            subject.allocation = Some(AllocationId::random(d.entropy));
+            Event::ServerSelfAllocated {}
+        }
+        SdkCall::ReportUnhealthy => {
+            let reason = "the game stopped sending health pings".into();
+            Event::ServerBecameUnhealthy(servers::mishap(d, server, reason, None))
+        }
+        SdkCall::Shutdown => {
+            let demise = servers::mishap(d, server, "the game called Shutdown".into(), None);
+            servers::shut_down(d, server, demise);
+            return Ok(());
+        }
+    };
+    d.emit(subject, event);
+    Ok(())
+}

@@ -1,0 +1,122 @@
+//! The beginning and the end of a server's life, whoever brings them about.
+
+use jiff::SignedDuration;
+
+use super::{Decided, Draft};
+use crate::{
+    cluster::candidates,
+    command::{Outcome, Target},
+    event::{Demise, Event, Subject},
+    fleet::Retry,
+    id::{FleetUid, Ref, ServerUid},
+    name::{Name, NamePrefix, Namespace, Text},
+    pod::Goal,
+    refusal::Refusal,
+    server::{Origin, Server},
+};
+
+/// An unused server that ends within this long of becoming Ready was never really working.
+const PROVING_TIME: SignedDuration = SignedDuration::from_secs(30);
+
+/// A name that no server or fleet in the namespace has.
+pub(super) fn unused_name(d: &mut Draft, namespace: &Namespace, prefix: &NamePrefix) -> Name {
+    loop {
+        let name = prefix.generate(d.entropy);
+        let state = d.state();
+        if state.server_named(namespace, &name).is_none()
+            && state.fleet_named(namespace, &name).is_none()
+        {
+            return name;
+        }
+    }
+}
+
+pub(super) fn create(
+    d: &mut Draft,
+    namespace: &Namespace,
+    name: Name,
+    fleet: Option<Ref<FleetUid>>,
+    origin: Origin,
+) {
+    let uid = ServerUid::random(d.entropy);
+    let (namespace, server) = (Some(namespace.clone()), Some(Ref { name, uid }));
+    d.emit(
+        Subject { namespace, fleet, server, ..Subject::default() },
+        Event::ServerCreated { origin },
+    );
+    match d.server(uid) {
+        Some(server) if server.development => drop(d.emit(&*server, Event::ServerBecameReady {})),
+        _ => drop(place(d, uid)),
+    }
+}
+
+pub(super) fn place_all(d: &mut Draft, servers: &[ServerUid]) -> Decided {
+    for uid in servers {
+        place(d, *uid);
+    }
+    Ok(Outcome::Done)
+}
+
+/// Puts a server on the cluster that has the fewest, of those that can run it.
+fn place(d: &mut Draft, uid: ServerUid) -> Option<()> {
+    let server = d.server(uid).filter(|server| server.awaits_cluster())?;
+    let state = d.state();
+    let spec = &state.objects().template_of(&server)?.spec;
+    let clusters = candidates(state.clusters(), &server.namespace, spec).ok()?;
+    let emptiest = clusters.iter().min_by_key(|c| (state.by_cluster.size(&c.uid), &c.name))?;
+    let subject = Subject { cluster: Some(emptiest.reference()), ..Subject::from(&*server) };
+    d.emit(subject, Event::ServerPlaced {});
+    Some(())
+}
+
+/// An end that the server came to by itself. If it came early, the server's place backs off.
+pub(super) fn mishap(
+    d: &mut Draft,
+    server: &Server,
+    reason: Text,
+    exit_code: Option<i32>,
+) -> Demise {
+    let now = d.now;
+    let proven = server.has_served
+        || server.first_ready_at.is_some_and(|ready| now.duration_since(ready) >= PROVING_TIME);
+    let fleet = server.fleet.as_ref().and_then(|fleet| d.state().fleet(fleet.uid).cloned());
+    let retry = match (&server.origin, fleet) {
+        (Origin::Fleet { revision, attempt, .. }, Some(fleet))
+            if fleet.current.number == *revision =>
+        {
+            (!proven).then(|| Retry::after(*attempt, now))
+        }
+        _ => None,
+    };
+    Demise { reason, exit_code, retry }
+}
+
+pub(super) fn shut_down(d: &mut Draft, server: &Server, demise: Demise) {
+    d.emit(server, Event::ServerShutDown(demise));
+    remove_if_podless(d, server);
+}
+
+pub(super) fn delete(d: &mut Draft, server: &Server) {
+    if server.goal() != Goal::Remove {
+        d.emit(server, Event::ServerDeletionRequested {});
+        remove_if_podless(d, server);
+    }
+}
+
+/// A server that was placed stays until its agent confirms that there is no pod.
+fn remove_if_podless(d: &mut Draft, server: &Server) {
+    if server.cluster.is_none() {
+        d.emit(server, Event::ServerRemoved {});
+    }
+}
+
+pub(super) fn delete_named(d: &mut Draft, target: &Target) -> Decided {
+    let what = || format!("GameServer {}/{}", target.namespace, target.name);
+    let server = d.state().server_named(&target.namespace, &target.name).cloned();
+    let server = server.ok_or_else(|| Refusal::NotFound(what()))?;
+    if !target.precondition.holds(Some(server.version)) {
+        return Err(Refusal::PreconditionFailed(what()));
+    }
+    delete(d, &server);
+    Ok(Outcome::Done)
+}

@@ -1,0 +1,75 @@
+//! Issuing and revoking tokens. No token can make or end one that is wider than itself.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::{Decided, Draft};
+use crate::{
+    access::{DEFAULT_LIFETIME, Grant, Scope, Token},
+    command::Outcome,
+    event::Event,
+    id::TokenId,
+    input::{Invalid, checked},
+    refusal::Refusal,
+};
+
+/// The token of whoever asks. Stadion's own parts have none, and no bounds.
+fn issuer(d: &mut Draft) -> Option<Arc<Token>> {
+    let id = d.actor.token?;
+    d.state().objects().tokens.get(&id).cloned()
+}
+
+pub(super) fn issue(d: &mut Draft, grant: &Grant) -> Decided {
+    checked(|at| {
+        grant.check(at);
+        Some(())
+    })?;
+    let issuer = issuer(d);
+    let (scope, latest) =
+        issuer.map_or((Scope::ALL, Timestamp::MAX), |t| (t.namespaces.clone(), t.expires_at));
+    if !scope.includes(&grant.namespaces) {
+        return Err(Refusal::Forbidden(
+            "a token cannot reach namespaces that its issuer cannot".into(),
+        ));
+    }
+    let wanted =
+        d.now.checked_add(grant.lifetime.unwrap_or(DEFAULT_LIFETIME)).unwrap_or(Timestamp::MAX);
+    if grant.lifetime.is_some() && wanted > latest {
+        return Err(Refusal::Forbidden(format!(
+            "a token cannot outlive its issuer, which expires at {latest:.0}"
+        )));
+    }
+    let cluster = grant.cluster.as_ref().map(|name| match d.state().cluster_named(name) {
+        Some(cluster) => Ok(cluster.reference()),
+        None => Err(Invalid::field("cluster", "is not a registered cluster")),
+    });
+    let token = Arc::new(Token {
+        id: TokenId::random(d.entropy),
+        name: grant.name.clone(),
+        role: grant.role,
+        namespaces: grant.namespaces.clone(),
+        cluster: cluster.transpose()?,
+        issued_at: d.now,
+        expires_at: wanted.min(latest),
+    });
+    d.emit(&*token, Event::TokenIssued(token.clone()));
+    Ok(Outcome::Issued(token))
+}
+
+pub(super) fn revoke(d: &mut Draft, id: TokenId) -> Decided {
+    let scope = issuer(d).map_or(Scope::ALL, |token| token.namespaces.clone());
+    let token =
+        d.state().objects().tokens.get(&id).filter(|t| scope.includes(&t.namespaces)).cloned();
+    let token = token.ok_or_else(|| Refusal::NotFound(format!("Token {id}")))?;
+    d.emit(&*token, Event::TokenRevoked {});
+    Ok(Outcome::Done)
+}
+
+pub(super) fn expire(d: &mut Draft) -> Decided {
+    let (now, tokens) = (d.now, d.state().objects().tokens.clone());
+    for token in tokens.values().filter(|token| token.expires_at <= now) {
+        d.emit(&**token, Event::TokenExpired {});
+    }
+    Ok(Outcome::Done)
+}

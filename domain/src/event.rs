@@ -1,0 +1,209 @@
+//! What the log holds. These shapes are stored forever: add to them, and never edit them.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    access::{Actor, Token},
+    cluster::{AgentProfile, Cluster, ClusterSpec},
+    fleet::{Fleet, Retry, Revision},
+    id::{
+        AllocationId, ClusterUid, CommandId, FleetUid, GatewayId, PodUid, Position, Ref, ServerUid,
+        TokenId,
+    },
+    metadata::Metadata,
+    name::{Name, Namespace, Text},
+    pod::{Site, StrayPod},
+    server::{Manager, Origin, Server},
+    spec::{AssignedPort, FleetSettings},
+};
+
+/// The version of the shapes in this file.
+pub const SCHEMA_VERSION: u16 = 1;
+
+/// One event, with all that is known about how it came to be.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Record {
+    pub position: Position,
+    pub schema: u16,
+    pub time: Timestamp,
+    pub actor: Actor,
+    pub cause: Cause,
+    pub subject: Subject,
+    pub event: Event,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Cause {
+    #[schema(example = "Allocate")]
+    pub command: String,
+    pub id: CommandId,
+    /// From the request's `traceparent` header.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace_id: Option<Text>,
+    /// The number of the game's SDK call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<u64>,
+}
+
+/// Everything that an event is about.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Subject {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<Namespace>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fleet: Option<Ref<FleetUid>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<Ref<ServerUid>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<Ref<ClusterUid>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allocation: Option<AllocationId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token: Option<TokenId>,
+}
+
+impl From<&Server> for Subject {
+    fn from(server: &Server) -> Self {
+        Self {
+            namespace: Some(server.namespace.clone()),
+            fleet: server.fleet.clone(),
+            server: Some(server.reference()),
+            cluster: server.cluster.clone(),
+            ..Self::default()
+        }
+    }
+}
+
+impl From<&Fleet> for Subject {
+    fn from(fleet: &Fleet) -> Self {
+        let namespace = Some(fleet.namespace.clone());
+        Self { namespace, fleet: Some(fleet.reference()), ..Self::default() }
+    }
+}
+
+impl From<&Cluster> for Subject {
+    fn from(cluster: &Cluster) -> Self {
+        Self { cluster: Some(cluster.reference()), ..Self::default() }
+    }
+}
+
+impl From<&Token> for Subject {
+    fn from(token: &Token) -> Self {
+        Self { token: Some(token.id), cluster: token.cluster.clone(), ..Self::default() }
+    }
+}
+
+/// How a server's life came to an end.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Demise {
+    pub reason: Text,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
+    /// Set if it failed so early that its fleet should back off.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retry: Option<Retry>,
+}
+
+#[derive(
+    Clone, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr, strum::VariantNames,
+)]
+#[serde(tag = "type", content = "data", rename_all_fields = "camelCase")]
+pub enum Event {
+    FleetCreated {
+        manager: Manager,
+        metadata: Metadata,
+        settings: FleetSettings,
+        revision: Arc<Revision>,
+    },
+    FleetConfigured {
+        metadata: Metadata,
+        settings: FleetSettings,
+    },
+    /// This revision, new or surviving, is now the current one.
+    FleetRevised {
+        revision: Arc<Revision>,
+    },
+    FleetScaled {
+        location: Name,
+        from: u32,
+        to: u32,
+    },
+    FleetDeletionRequested {
+        force: bool,
+    },
+    FleetRemoved {},
+
+    ServerCreated {
+        origin: Origin,
+    },
+    /// A standalone server's manifest was applied with other labels or annotations.
+    ServerRedeclared {
+        metadata: Metadata,
+    },
+    /// It is to run on the subject's cluster.
+    ServerPlaced {},
+    ServerPodCreated {
+        pod: PodUid,
+        ports: Vec<AssignedPort>,
+    },
+    ServerScheduled {
+        site: Arc<Site>,
+    },
+    /// The game is ready, but where it runs is not yet known.
+    ServerReadinessRequested {},
+    ServerBecameReady {},
+    ServerReserved {
+        until: Option<Timestamp>,
+    },
+    ServerAllocated {
+        match_id: Option<Text>,
+        metadata: Metadata,
+    },
+    ServerSelfAllocated {},
+    ServerMetadataSet {
+        metadata: Metadata,
+    },
+    ServerPodBeganTerminating {},
+    ServerBecameUnhealthy(Demise),
+    ServerPodRefused(Demise),
+    ServerShutDown(Demise),
+    ServerDeletionRequested {},
+    ServerRemoved {},
+
+    SidecarConnected {
+        gateway: GatewayId,
+    },
+    SidecarLost {},
+    SdkCallIgnored {
+        call: Text,
+        reason: Text,
+    },
+
+    ClusterRegistered {
+        spec: ClusterSpec,
+    },
+    ClusterConfigured {
+        spec: ClusterSpec,
+    },
+    ClusterRemoved {},
+    AgentConnected {
+        gateway: GatewayId,
+        profile: AgentProfile,
+    },
+    AgentLost {},
+    StrayPodsReported {
+        pods: Vec<StrayPod>,
+    },
+
+    TokenIssued(Arc<Token>),
+    TokenRevoked {},
+    TokenExpired {},
+}

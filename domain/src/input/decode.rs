@@ -1,0 +1,131 @@
+//! From JSON to a type, naming every unknown or mistyped field rather than only the first.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use serde_path_to_error::{Path, Segment};
+
+use super::Field;
+
+/// Reads as much of `value` as fits `T`, and refuses the rest at `at`.
+///
+/// Serde stops at its first error, so each offending value is taken out and the read is tried
+/// again. That needs every field of `T` to have a default.
+pub fn decode<T: DeserializeOwned>(mut value: Value, at: &Field) -> Option<T> {
+    if !value.is_object() {
+        at.refuse_whole("must be an object");
+        return None;
+    }
+    if tidy(&mut value) {
+        refuse_nul(&value, at);
+    }
+    // A list item is replaced, not removed, so that its neighbours keep their numbers.
+    let stand_ins = [json!({}), json!(""), json!(1)];
+    let (mut last_path, mut tries) = (String::new(), 0);
+    while !at.is_full() {
+        let mut unknown = Vec::new();
+        let mut note = |path: serde_ignored::Path<'_>| unknown.push(locate_unknown(&path, at));
+        let reader = serde_ignored::Deserializer::new(&value, &mut note);
+        let error = match serde_path_to_error::deserialize(reader) {
+            Ok(decoded) => {
+                unknown.iter().for_each(|field| field.refuse_whole("is not a known field"));
+                return Some(decoded);
+            }
+            Err(error) => error,
+        };
+        let field = locate(error.path(), at);
+        field.refuse_whole(plain_words(&error.inner().to_string()));
+        tries = if field.path == last_path { tries + 1 } else { 0 };
+        last_path = field.path;
+        take_out(&mut value, error.path(), stand_ins.get(tries)?)?;
+    }
+    None
+}
+
+/// Drops null members, which Kubernetes reads as absent. Says whether any text holds a NUL.
+fn tidy(value: &mut Value) -> bool {
+    match value {
+        Value::String(text) => text.contains('\0'),
+        Value::Array(items) => items.iter_mut().fold(false, |nul, item| tidy(item) | nul),
+        Value::Object(members) => {
+            members.retain(|_, member| !member.is_null());
+            members.iter_mut().fold(false, |nul, (key, item)| tidy(item) | key.contains('\0') | nul)
+        }
+        _ => false,
+    }
+}
+
+fn refuse_nul(value: &Value, at: &Field) {
+    const RULE: &str = "must not contain a NUL character";
+    match value {
+        Value::String(text) if text.contains('\0') => at.refuse_whole(RULE),
+        Value::Array(items) => {
+            items.iter().enumerate().for_each(|(index, item)| refuse_nul(item, &at.index(index)));
+        }
+        Value::Object(members) => members.iter().for_each(|(key, member)| {
+            if key.contains('\0') {
+                at.key(key).refuse_whole(RULE);
+            }
+            refuse_nul(member, &at.key(key));
+        }),
+        _ => {}
+    }
+}
+
+fn locate(path: &Path, root: &Field) -> Field {
+    path.iter().fold(root.clone(), |at, segment| match segment {
+        Segment::Seq { index } => at.index(*index),
+        Segment::Map { key } => at.key(key),
+        Segment::Enum { .. } | Segment::Unknown => at,
+    })
+}
+
+fn locate_unknown(path: &serde_ignored::Path<'_>, root: &Field) -> Field {
+    use serde_ignored::Path::{Map, NewtypeStruct, NewtypeVariant, Root, Seq, Some};
+    match path {
+        Root => root.clone(),
+        Seq { parent, index } => locate_unknown(parent, root).index(*index),
+        Map { parent, key } => locate_unknown(parent, root).key(key),
+        Some { parent } | NewtypeStruct { parent } | NewtypeVariant { parent } => {
+            locate_unknown(parent, root)
+        }
+    }
+}
+
+fn take_out(root: &mut Value, path: &Path, stand_in: &Value) -> Option<()> {
+    let located = |segment: &&Segment| matches!(segment, Segment::Seq { .. } | Segment::Map { .. });
+    let segments: Vec<_> = path.iter().take_while(located).collect();
+    let (last, parents) = segments.split_last()?;
+    let parent = parents.iter().try_fold(root, |value, segment| match segment {
+        Segment::Seq { index } => value.get_mut(index),
+        Segment::Map { key } => value.get_mut(key),
+        _ => None,
+    })?;
+    match last {
+        Segment::Seq { index } => parent.get_mut(index).map(|item| *item = stand_in.clone()),
+        Segment::Map { key } => parent.as_object_mut()?.remove(key).map(drop),
+        _ => None,
+    }
+}
+
+/// Serde names Rust's types, which mean nothing to the author of a manifest.
+fn plain_words(message: &str) -> String {
+    let Some((found, expected)) = message.rsplit_once(", expected ") else {
+        return message.to_owned();
+    };
+    let wanted = match expected {
+        "u16" | "a nonzero u16" => "a port number from 1 to 65535",
+        "u32" | "u64" => "a whole number that is not negative",
+        "i32" | "i64" => "a whole number",
+        "a string" => "text (put it in quotes)",
+        "a boolean" => "true or false",
+        "a sequence" => "a list",
+        "a map" => "an object",
+        other if other.starts_with("struct ") => "an object",
+        other => other,
+    };
+    let found = ["invalid type: ", "invalid value: ", "unknown variant "]
+        .iter()
+        .find_map(|opening| found.strip_prefix(opening))
+        .unwrap_or(found);
+    format!("must be {wanted}, not {found}")
+}

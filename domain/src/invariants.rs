@@ -1,0 +1,86 @@
+//! What must be true of every state and every step. Tests check these after each command.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::{
+    event::{Event, Record},
+    fleet::Tally,
+    server::{ServerState, Standing},
+    state::State,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Violation(pub String);
+
+fn require(holds: bool, rule: impl std::fmt::Display) -> Result<(), Violation> {
+    if holds { Ok(()) } else { Err(Violation(rule.to_string())) }
+}
+
+pub fn check_state(state: &State) -> Result<(), Violation> {
+    let objects = state.objects();
+    let rebuilt = State::restore(state.position(), objects.clone());
+    require(*state == rebuilt, "the indexes differ from those built afresh")?;
+
+    let mut names = BTreeSet::new();
+    let mut tallies = BTreeMap::<_, BTreeMap<u32, Tally>>::new();
+    for server in objects.servers.values() {
+        let name = &server.name;
+        require(
+            names.insert((&server.namespace, name)),
+            format_args!("two servers are named {name}"),
+        )?;
+        require(objects.template_of(server).is_some(), format_args!("{name} has no template"))?;
+        let cluster_exists = server.cluster.as_ref().is_none_or(|c| state.cluster(c.uid).is_some());
+        require(cluster_exists, format_args!("{name} is on a cluster that is gone"))?;
+        let addressed = server.state != ServerState::Ready || server.site.is_some();
+        require(addressed, format_args!("{name} is Ready without an address"))?;
+        let awaits_agent = server.standing() != Standing::Leaving || server.cluster.is_some();
+        require(awaits_agent, format_args!("nothing will ever remove {name}"))?;
+        if let Some((fleet, revision)) = server.revision() {
+            *tallies
+                .entry(fleet)
+                .or_default()
+                .entry(revision)
+                .or_default()
+                .of(server.standing()) += 1;
+        }
+    }
+    for fleet in objects.fleets.values() {
+        let counted = tallies.remove(&fleet.uid).unwrap_or_default();
+        require(
+            fleet.tallies == counted,
+            format_args!("{} has miscounted its servers", fleet.name),
+        )?;
+    }
+    Ok(())
+}
+
+/// Checks one event against the state just before it.
+pub fn check_step(before: &State, record: &Record) -> Result<(), Violation> {
+    require(record.position == before.position().next(), "positions must be dense")?;
+    let Some(server) = record.subject.server.as_ref().and_then(|s| before.server(s.uid)) else {
+        return Ok(());
+    };
+    let name = &server.name;
+    match &record.event {
+        Event::ServerAllocated { .. } => require(
+            before.is_offered(server),
+            format_args!("{name} was allocated while not on offer"),
+        ),
+        Event::ServerPodCreated { .. } => {
+            require(server.pod.uid().is_none(), format_args!("{name} was given a second pod"))
+        }
+        Event::ServerShutDown(_) if record.cause.command == "RetireServers" => {
+            let fleet = server.fleet.as_ref().and_then(|fleet| before.fleet(fleet.uid));
+            let free = server.is_spare() || !server.is_live() || fleet.is_some_and(|f| f.forced);
+            require(free, format_args!("{name} was retired while it may have been in use"))
+        }
+        Event::ServerBecameReady {}
+        | Event::ServerReserved { .. }
+        | Event::ServerSelfAllocated {} => {
+            require(server.is_live(), format_args!("{name} came back to life"))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,33 @@
+//! Stadion's model and every decision about it. Nothing here does I/O, reads a clock or draws
+//! randomness of its own, so the same inputs always give the same answer.
+//!
+//! ```text
+//!  manifest, request ── parse ──> Command ── decide ──> Record ── State::apply ──> State
+//!                                    ^                                               │
+//!                                    └───────────────────── plan ────────────────────┘
+//! ```
+
+pub mod access;
+pub mod allocation;
+pub mod cluster;
+pub mod command;
+pub mod decide;
+pub mod event;
+pub mod fleet;
+pub mod health;
+pub mod id;
+pub mod input;
+pub mod invariants;
+pub mod link;
+pub mod metadata;
+pub mod name;
+pub mod plan;
+pub mod pod;
+pub mod pod_policy;
+pub mod port_table;
+pub mod refusal;
+pub mod sdk;
+pub mod selector;
+pub mod server;
+pub mod spec;
+pub mod state;

@@ -1,0 +1,143 @@
+//! What should happen next. Planning again once the commands have been decided gives nothing new,
+//! save for what was beyond one step.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use jiff::Timestamp;
+
+use crate::{
+    cluster::{Cluster, NoCluster, candidates},
+    command::{AgentSession, Command},
+    fleet::{Failure, Fleet},
+    id::{GatewayId, ServerUid},
+    server::{Server, Standing},
+    spec::Scheduling,
+    state::State,
+};
+
+/// The most servers that one command creates or retires, so that allocations never wait long
+/// behind it.
+pub const STEP: usize = 200;
+
+/// Why a fleet is not at its size, when nothing can be done about it just now.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Waiting {
+    #[error(transparent)]
+    Cluster(#[from] NoCluster),
+    #[error("backing off after {} failed: {}", .0.game_server_name, .0.reason)]
+    BackOff(Failure),
+    #[error("{0} servers beyond the fleet's size are in use or out of touch")]
+    InUse(u32),
+}
+
+pub fn plan(state: &State, now: Timestamp) -> Vec<Command> {
+    let due = state.failed.keys().take_while(|retry_at| **retry_at <= now);
+    let failed = due.flat_map(|retry_at| state.failed.members(retry_at));
+    let mut commands = Vec::from_iter(step(failed).map(Command::RetireServers));
+    for fleet in state.objects().fleets.values() {
+        commands.extend(step(unwanted(state, fleet).into_iter()).map(Command::RetireServers));
+        commands.extend(can_grow(state, fleet, now).then_some(Command::GrowFleet(fleet.uid)));
+        commands.extend(fleet.is_spent().then_some(Command::RemoveFleet(fleet.uid)));
+    }
+    let placeable = state.unplaced.iter().copied().filter(|uid| can_place(state, *uid).is_some());
+    commands.extend(step(placeable).map(Command::PlaceServers));
+    let expired = state.objects().tokens.values().any(|token| token.expires_at <= now);
+    commands.extend(expired.then_some(Command::ExpireTokens));
+    commands
+}
+
+/// What a fleet is waiting for. This needs only the fleet and the clusters, so that it can be
+/// answered from the read models too.
+pub fn waiting<'a>(fleet: &Fleet, clusters: impl Iterator<Item = &'a Cluster>) -> Option<Waiting> {
+    if fleet.surplus() > 0 {
+        return Some(Waiting::InUse(fleet.surplus()));
+    }
+    if fleet.vacancies() == 0 {
+        return None;
+    }
+    let backing_off = fleet.last_failure.clone().filter(|_| !fleet.retries.is_empty());
+    has_somewhere_to_run(fleet, clusters)
+        .err()
+        .map(Waiting::from)
+        .or(backing_off.map(Waiting::BackOff))
+}
+
+/// The gateways that some agent or sidecar is connected to.
+pub fn gateways_in_use(state: &State) -> BTreeSet<GatewayId> {
+    let of_agents = state.clusters().filter_map(|cluster| cluster.agent.gateway());
+    state.by_gateway.keys().copied().chain(of_agents).collect()
+}
+
+/// A gateway has stopped renewing its lease, so nothing is known of those who were connected to it.
+pub fn after_losing(state: &State, gateway: GatewayId) -> Vec<Command> {
+    let agents = state.clusters().filter(|cluster| cluster.agent.gateway() == Some(gateway));
+    let agents = agents.filter_map(|cluster| {
+        let generation = cluster.agent.generation()?;
+        Some(Command::LoseAgent(AgentSession { cluster: cluster.uid, generation }))
+    });
+    let sidecars = state.by_gateway.members(&gateway);
+    let sidecars: Vec<_> =
+        sidecars.filter_map(|uid| Some((uid, state.server(uid)?.sidecar.generation()?))).collect();
+    agents.chain(sidecars.chunks(STEP).map(|links| Command::LoseSidecars(links.to_vec()))).collect()
+}
+
+pub(crate) fn can_grow(state: &State, fleet: &Fleet, now: Timestamp) -> bool {
+    fleet.openings(now) > 0 && has_somewhere_to_run(fleet, state.clusters()).is_ok()
+}
+
+fn has_somewhere_to_run<'a>(
+    fleet: &Fleet,
+    clusters: impl Iterator<Item = &'a Cluster>,
+) -> Result<(), NoCluster> {
+    let template = &fleet.current.template;
+    match template.dev_address() {
+        Some(_) => Ok(()),
+        None => candidates(clusters, &fleet.namespace, &template.spec).map(drop),
+    }
+}
+
+fn can_place(state: &State, uid: ServerUid) -> Option<()> {
+    let server = state.server(uid)?;
+    let spec = &state.objects().template_of(server)?.spec;
+    candidates(state.clusters(), &server.namespace, spec).ok().map(drop)
+}
+
+fn step(servers: impl Iterator<Item = ServerUid>) -> Option<Vec<ServerUid>> {
+    Some(servers.take(STEP).collect::<Vec<_>>()).filter(|servers| !servers.is_empty())
+}
+
+/// The servers that a fleet should be rid of, first to go first.
+fn unwanted(state: &State, fleet: &Fleet) -> Vec<ServerUid> {
+    let tally = fleet.tally();
+    if fleet.forced && tally.all() > tally.leaving {
+        let staying =
+            |uid: &ServerUid| state.server(*uid).is_some_and(|s| s.standing() != Standing::Leaving);
+        return state.by_fleet.members(&fleet.uid).filter(staying).take(STEP).collect();
+    }
+    let spare = |revision: u32| state.spare.members(&(fleet.uid, revision));
+    let mut unwanted: Vec<_> =
+        fleet.earlier.iter().flat_map(|old| spare(old.number)).take(STEP).collect();
+    let surplus = (fleet.surplus() as usize).min(STEP).saturating_sub(unwanted.len());
+    if surplus > 0 {
+        let servers = spare(fleet.current.number).filter_map(|uid| state.server(uid)).collect();
+        unwanted.extend(first_to_go(state, servers, fleet.settings.scheduling, surplus));
+    }
+    unwanted
+}
+
+/// Agones's order. Packed empties the emptiest nodes; Distributed takes the oldest servers.
+fn first_to_go(
+    state: &State,
+    mut servers: Vec<&Arc<Server>>,
+    scheduling: Scheduling,
+    count: usize,
+) -> Vec<ServerUid> {
+    match scheduling {
+        Scheduling::Packed => servers.sort_by_cached_key(|&server| {
+            let node = server.site.as_ref().map(|site| &site.node_name);
+            (state.occupancy(server), node, server.standing() == Standing::Ready, &server.name)
+        }),
+        Scheduling::Distributed => servers.sort_by_key(|&server| (server.created_at, &server.name)),
+    }
+    servers.iter().take(count).map(|server| server.uid).collect()
+}

@@ -1,0 +1,215 @@
+//! What an agent is told about a server's pod, and what it reports back. On the process runtime,
+//! "pod" means the game's process and its sidecar.
+
+use std::{net::IpAddr, sync::Arc};
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    id::{PodUid, ServerUid},
+    name::{Name, Namespace, Text},
+    spec::{AssignedPort, Scheduling, ServerTemplate},
+};
+
+/// What the log knows of a server's pod. A pod is bound once and never replaced.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Binding {
+    #[default]
+    Unbound,
+    Bound(PodUid),
+    Terminating(PodUid),
+}
+
+impl Binding {
+    pub fn uid(self) -> Option<PodUid> {
+        match self {
+            Self::Unbound => None,
+            Self::Bound(uid) | Self::Terminating(uid) => Some(uid),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct TypedAddress {
+    #[serde(rename = "type")]
+    #[schema(example = "ExternalIP")]
+    pub kind: Text,
+    pub address: Text,
+}
+
+/// Where a server runs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Site {
+    pub node_name: Text,
+    pub address: Text,
+    pub addresses: Vec<TypedAddress>,
+}
+
+impl Site {
+    pub const POD_IP: &str = "PodIP";
+
+    /// A machine that is known by its IP address alone.
+    pub fn at(ip: IpAddr) -> Self {
+        let address = Text::from(ip.to_string());
+        let only = TypedAddress { kind: "InternalIP".into(), address: address.clone() };
+        Self { node_name: address.clone(), address, addresses: vec![only] }
+    }
+
+    /// Chooses the address that players are most likely to reach, as Agones does.
+    pub fn on_node(node_name: Text, addresses: Vec<TypedAddress>) -> Option<Self> {
+        let usable = |kind: &str| {
+            let parses =
+                |a: &TypedAddress| kind.ends_with("DNS") || a.address.parse::<IpAddr>().is_ok();
+            addresses.iter().find(|a| &*a.kind == kind && parses(a))
+        };
+        let preference = ["ExternalDNS", "ExternalIP", "InternalDNS", "InternalIP"];
+        let address = preference.into_iter().find_map(usable)?.address.clone();
+        Some(Self { node_name, address, addresses })
+    }
+
+    /// Whether players who were sent to `earlier` still arrive here.
+    pub fn still_serves(&self, earlier: &Self) -> bool {
+        self.node_name == earlier.node_name
+            && self.addresses.iter().any(|listed| listed.address == earlier.address)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Goal {
+    Run,
+    /// The server has failed. Its pod, if any, stays for people to look at.
+    Keep,
+    Remove,
+}
+
+/// One server, as its cluster's agent sees it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DesiredServer {
+    pub uid: ServerUid,
+    pub namespace: Namespace,
+    pub name: Name,
+    pub goal: Goal,
+    pub pod: Binding,
+    pub site: Option<Arc<Site>>,
+    pub scheduling: Scheduling,
+    /// Only while there is a pod to create.
+    pub template: Option<Arc<ServerTemplate>>,
+}
+
+/// How a game's run came to an end.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Ending {
+    /// None if the game did not exit by itself: the pod was evicted or rejected, say.
+    pub exit_code: Option<i32>,
+    pub reason: Text,
+}
+
+/// A pod as its runtime last saw it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ObservedPod {
+    pub uid: PodUid,
+    pub ports: Vec<AssignedPort>,
+    pub site: Option<Site>,
+    pub terminating: bool,
+    pub ending: Option<Ending>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Observation {
+    Created {
+        pod: PodUid,
+        ports: Vec<AssignedPort>,
+    },
+    /// The pod cannot be created, and trying again at once would not help.
+    Refused {
+        reason: Text,
+    },
+    Located(Site),
+    Terminating,
+    Ended(Ending),
+    /// Confirmed at the source, not from a cache.
+    Gone,
+}
+
+/// A pod of this cluster's that the log knows nothing about.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct StrayPod {
+    pub namespace: Namespace,
+    pub name: Name,
+    pub uid: PodUid,
+    /// Only a finished one is removed: a running one may hold a match.
+    pub finished: bool,
+}
+
+/// What an agent should do next about one server.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Step {
+    Create(Arc<ServerTemplate>),
+    Delete(PodUid),
+    /// Ask the source whether the pod exists, and report it gone if not.
+    ConfirmGone,
+    Report(Observation),
+}
+
+/// How long a node may go without a server's address before the change is believed.
+#[derive(Clone, Copy, Debug)]
+pub struct AddressGrace {
+    pub missing_since: Option<Timestamp>,
+    pub period: SignedDuration,
+}
+
+impl DesiredServer {
+    /// Compares the log's view with the runtime's. It keeps no memory but `grace`, so an agent
+    /// that crashed between any two steps picks up where it was.
+    pub fn next_step(
+        &self,
+        pod: Option<&ObservedPod>,
+        grace: &mut AddressGrace,
+        now: Timestamp,
+    ) -> Option<Step> {
+        let ours = |pod: &&ObservedPod| self.pod.uid().is_none_or(|bound| bound == pod.uid);
+        match (self.goal, pod.filter(ours)) {
+            (Goal::Keep, _) => None,
+            (Goal::Remove, Some(pod)) => (!pod.terminating).then_some(Step::Delete(pod.uid)),
+            (Goal::Remove, None) => Some(Step::ConfirmGone),
+            (Goal::Run, None) if self.pod == Binding::Unbound => {
+                self.template.clone().map(Step::Create)
+            }
+            (Goal::Run, None) => Some(Step::ConfirmGone),
+            (Goal::Run, Some(pod)) => self.news(pod, grace, now).map(Step::Report),
+        }
+    }
+
+    fn news(
+        &self,
+        pod: &ObservedPod,
+        grace: &mut AddressGrace,
+        now: Timestamp,
+    ) -> Option<Observation> {
+        if self.pod == Binding::Unbound {
+            return Some(Observation::Created { pod: pod.uid, ports: pod.ports.clone() });
+        }
+        if pod.terminating && self.pod == Binding::Bound(pod.uid) {
+            return Some(Observation::Terminating);
+        }
+        if let Some(ending) = &pod.ending {
+            return Some(Observation::Ended(ending.clone()));
+        }
+        let site = pod.site.as_ref()?;
+        let Some(known) = &self.site else { return Some(Observation::Located(site.clone())) };
+        if site.still_serves(known) {
+            grace.missing_since = None;
+            return None;
+        }
+        let since = *grace.missing_since.get_or_insert(now);
+        (now.duration_since(since) >= grace.period).then(|| Observation::Located(site.clone()))
+    }
+}

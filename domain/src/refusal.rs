@@ -1,0 +1,29 @@
+//! Why a command was not carried out. A refused command changes nothing.
+
+use crate::{input::Invalid, name::Namespace};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error("{0} was not found")]
+    NotFound(String),
+    #[error("{0}")]
+    Conflict(String),
+    #[error("{0} has changed since it was read")]
+    PreconditionFailed(String),
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("the token has expired or been revoked")]
+    TokenVoid,
+    #[error("no available game server in the namespace {0} matches the selectors")]
+    NoServer(Namespace),
+    #[error(
+        "the search passed its limit: narrow the selectors with matchLabels or the In operator"
+    )]
+    SearchTooLong,
+    #[error("another agent of this cluster is connected")]
+    Superseded,
+    #[error("this Idempotency-Key was used for a different request")]
+    KeyReused,
+}

@@ -1,0 +1,83 @@
+//! What a game asks for through its SDK.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    id::AllocationId,
+    input::{Invalid, checked},
+    metadata::Metadata,
+};
+
+/// A game can set only keys that start with this.
+pub const KEY_PREFIX: &str = "agones.dev/sdk-";
+
+/// `seen` is the last allocation that the sidecar knew of when the game made the call. A call
+/// made before an allocation must not undo it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "camelCase")]
+pub enum SdkCall {
+    Ready {
+        seen: Option<AllocationId>,
+    },
+    /// Zero seconds or fewer reserves until further notice.
+    Reserve {
+        seconds: i64,
+        seen: Option<AllocationId>,
+    },
+    Allocate,
+    Shutdown,
+    /// The key is without its prefix.
+    SetLabel {
+        key: String,
+        value: String,
+    },
+    SetAnnotation {
+        key: String,
+        value: String,
+    },
+    /// From the sidecar: the reservation that was to last until then has run out.
+    ExpireReservation {
+        until: Timestamp,
+    },
+    /// From the sidecar: the game's health pings have stopped.
+    ReportUnhealthy,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NumberedCall {
+    pub number: u64,
+    pub call: SdkCall,
+}
+
+impl SdkCall {
+    /// The metadata that the call sets, prefixed and checked. Empty for any other call.
+    pub fn patch(&self) -> Result<Metadata, Invalid> {
+        let mut patch = Metadata::default();
+        let (section, key, value) = match self {
+            Self::SetLabel { key, value } => (&mut patch.labels, key, value),
+            Self::SetAnnotation { key, value } => (&mut patch.annotations, key, value),
+            _ => return Ok(patch),
+        };
+        section.insert([KEY_PREFIX, key].concat().into(), value.as_str().into());
+        checked(|at| {
+            patch.check(at);
+            at.key("value").require(!value.contains('\0'), "must not contain a NUL character");
+            Some(patch)
+        })
+    }
+
+    /// Whether `later` leaves nothing of this call's effect, so that a full queue may drop it.
+    pub fn is_superseded_by(&self, later: &Self) -> bool {
+        use SdkCall::{Allocate, Ready, Reserve, SetAnnotation, SetLabel};
+        match (self, later) {
+            (SetLabel { key, .. }, SetLabel { key: other, .. })
+            | (SetAnnotation { key, .. }, SetAnnotation { key: other, .. }) => key == other,
+            (
+                Ready { .. } | Reserve { .. } | Allocate,
+                Ready { .. } | Reserve { .. } | Allocate,
+            ) => true,
+            _ => false,
+        }
+    }
+}

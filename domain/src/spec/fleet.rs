@@ -1,0 +1,143 @@
+//! A Fleet's spec.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::game_server::{Scheduling, ServerTemplate};
+use crate::{input::Field, metadata::Metadata};
+
+pub const MAX_REPLICAS: u32 = 100_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub enum StrategyKind {
+    #[default]
+    RollingUpdate,
+    Recreate,
+}
+
+/// A number of servers, or a percentage such as `25%`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(untagged, expecting = "must be a whole number or a percentage")]
+pub enum Amount {
+    Count(u32),
+    Percentage(String),
+}
+
+impl Default for Amount {
+    fn default() -> Self {
+        Self::Percentage("25%".to_owned())
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct RollingUpdate {
+    pub max_surge: Amount,
+    pub max_unavailable: Amount,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Strategy {
+    #[serde(rename = "type")]
+    pub kind: StrategyKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rolling_update: Option<RollingUpdate>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub enum PriorityKind {
+    Counter,
+    List,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub enum Order {
+    #[default]
+    Ascending,
+    Descending,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Priority {
+    #[serde(rename = "type")]
+    #[schema(value_type = PriorityKind, required)]
+    pub kind: Option<PriorityKind>,
+    #[schema(required)]
+    pub key: String,
+    pub order: Order,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct FleetSpec {
+    /// Includes Allocated and Reserved servers. If left out, a new fleet has none and an existing
+    /// one keeps its size.
+    #[schema(maximum = 100_000)]
+    pub replicas: Option<u32>,
+    pub scheduling: Scheduling,
+    pub strategy: Strategy,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub priorities: Vec<Priority>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allocation_overflow: Option<Metadata>,
+    #[schema(required)]
+    pub template: ServerTemplate,
+}
+
+/// The part of a fleet's spec that changes without replacing any server.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FleetSettings {
+    pub scheduling: Scheduling,
+    pub strategy: Strategy,
+    pub priorities: Vec<Priority>,
+    pub allocation_overflow: Option<Metadata>,
+}
+
+pub fn check_replicas(replicas: u32, at: &Field) {
+    at.require(replicas <= MAX_REPLICAS, format_args!("must be at most {MAX_REPLICAS}"));
+}
+
+impl FleetSpec {
+    pub fn settings(&self) -> FleetSettings {
+        FleetSettings {
+            scheduling: self.scheduling,
+            strategy: self.strategy.clone(),
+            priorities: self.priorities.clone(),
+            allocation_overflow: self.allocation_overflow.clone(),
+        }
+    }
+
+    pub(super) fn normalise(&mut self, at: &Field) {
+        check_replicas(self.replicas.unwrap_or_default(), &at.key("replicas"));
+        if self.strategy.kind == StrategyKind::RollingUpdate {
+            let rolling = self.strategy.rolling_update.get_or_insert_default();
+            rolling.max_surge.check(&at.key("strategy.rollingUpdate.maxSurge"));
+            rolling.max_unavailable.check(&at.key("strategy.rollingUpdate.maxUnavailable"));
+        }
+        for (at, priority) in at.each("priorities", &self.priorities) {
+            at.key("type").require(priority.kind.is_some(), "is required: Counter or List");
+            at.key("key").require(!priority.key.is_empty(), "is required");
+        }
+        if let Some(overflow) = &self.allocation_overflow {
+            overflow.check(&at.key("allocationOverflow"));
+        }
+        // The fleet's own setting overrides this one, so it must not make a new revision.
+        self.template.spec.scheduling = Scheduling::default();
+        self.template.normalise(&at.key("template"));
+    }
+}
+
+impl Amount {
+    fn check(&self, at: &Field) {
+        let valid = match self {
+            Self::Count(count) => *count >= 1,
+            Self::Percentage(text) => {
+                matches!(text.strip_suffix('%').map(str::parse::<u8>), Some(Ok(1..=99)))
+            }
+        };
+        at.require(valid, "must be a whole number of at least 1, or a percentage from 1% to 99%");
+    }
+}

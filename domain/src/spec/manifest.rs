@@ -1,0 +1,227 @@
+//! Documents, as users write them or as `kubectl get -o yaml` prints them.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::{FleetSpec, GameServerSpec, PortPolicy, ServerTemplate};
+use crate::{
+    input::{Field, Invalid, checked, decode},
+    metadata::{Labels, Metadata},
+    name::{Name, NamePrefix, Namespace},
+};
+
+pub const API_VERSION: &str = "agones.dev/v1";
+pub const MAX_DOCUMENTS: usize = 5000;
+
+/// What an API server adds to an object's metadata.
+const RECORDED: [&str; 10] = [
+    "creationTimestamp",
+    "deletionGracePeriodSeconds",
+    "deletionTimestamp",
+    "finalizers",
+    "generation",
+    "managedFields",
+    "ownerReferences",
+    "resourceVersion",
+    "selfLink",
+    "uid",
+];
+/// kubectl's copy of the whole manifest. Kept, it would show viewers the `env` values.
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]
+pub enum Kind {
+    Fleet,
+    GameServer,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Naming {
+    Given(Name),
+    /// From `generateName`: each apply makes a new object.
+    Generated(NamePrefix),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Declared {
+    Fleet { metadata: Metadata, spec: Box<FleetSpec> },
+    GameServer(Arc<ServerTemplate>),
+}
+
+/// A document that has passed every check, with its defaults filled in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Manifest {
+    pub namespace: Namespace,
+    pub naming: Naming,
+    pub declared: Declared,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Document<Spec> {
+    metadata: ObjectMeta,
+    spec: Option<Spec>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ObjectMeta {
+    name: Option<Name>,
+    generate_name: Option<String>,
+    namespace: Option<Namespace>,
+    labels: Labels,
+    annotations: Labels,
+}
+
+impl Manifest {
+    /// Reads every document, and the items of every list. `namespace` is the one that the request
+    /// named, if any; a document that names another is refused.
+    pub fn parse_all(
+        documents: Vec<Value>,
+        namespace: Option<&Namespace>,
+    ) -> Result<Vec<Self>, Invalid> {
+        let mut items = Vec::new();
+        documents.into_iter().for_each(|document| unpack(document, &mut items));
+        if !(1..=MAX_DOCUMENTS).contains(&items.len()) {
+            let rule =
+                format_args!("must hold 1 to {MAX_DOCUMENTS} documents, not {}", items.len());
+            return Err(Invalid::field("body", rule));
+        }
+        checked(|root| {
+            let several = items.len() > 1;
+            let mut seen = std::collections::BTreeSet::new();
+            let manifests = root.each("documents", items).filter_map(|(at, item)| {
+                let at = if several { &at } else { root };
+                let manifest = Self::parse(item, namespace, at)?;
+                if let Naming::Given(name) = &manifest.naming {
+                    let key = (manifest.kind() as u8, manifest.namespace.clone(), name.clone());
+                    at.key("metadata.name").require(seen.insert(key), "is declared twice");
+                }
+                Some(manifest)
+            });
+            Some(manifests.collect())
+        })
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self.declared {
+            Declared::Fleet { .. } => Kind::Fleet,
+            Declared::GameServer(_) => Kind::GameServer,
+        }
+    }
+
+    fn parse(mut document: Value, namespace: Option<&Namespace>, at: &Field) -> Option<Self> {
+        let kind = take_kind(&mut document, at)?;
+        let exported =
+            document.get("status").is_some() || document.pointer("/metadata/uid").is_some();
+        drop_recorded(&mut document);
+        let (meta, declared) = match kind {
+            Kind::Fleet => {
+                let (meta, mut spec) = read::<FleetSpec>(document, at)?;
+                let metadata = meta.metadata();
+                metadata.check(&at.key("metadata"));
+                spec.normalise(&at.key("spec"));
+                (meta, Declared::Fleet { metadata, spec: Box::new(spec) })
+            }
+            Kind::GameServer => {
+                let (meta, mut spec) = read::<GameServerSpec>(document, at)?;
+                if exported {
+                    forget_chosen_ports(&mut spec);
+                }
+                let mut template = ServerTemplate { metadata: meta.metadata(), spec };
+                template.normalise(at);
+                (meta, Declared::GameServer(Arc::new(template)))
+            }
+        };
+        let at = at.key("metadata");
+        if let (Some(own), Some(asked)) = (&meta.namespace, namespace) {
+            let clash = format_args!("is {own}, but the request names the namespace {asked}");
+            at.key("namespace").require(own == asked, clash);
+        }
+        let naming = match (meta.name, meta.generate_name) {
+            (Some(name), _) => Naming::Given(name),
+            (None, Some(prefix)) => {
+                Naming::Generated(at.key("generateName").accept(prefix.parse())?)
+            }
+            (None, None) => return at.key("name").accept(Err("is required")),
+        };
+        let namespace = meta.namespace.or(namespace.cloned()).unwrap_or_default();
+        Some(Self { namespace, naming, declared })
+    }
+}
+
+impl ObjectMeta {
+    fn metadata(&self) -> Metadata {
+        Metadata { labels: self.labels.clone(), annotations: self.annotations.clone() }
+    }
+}
+
+fn unpack(mut document: Value, items: &mut Vec<Value>) {
+    // Stadion's own lists have no kind.
+    let is_list = document["kind"].as_str().is_none_or(|kind| kind.ends_with("List"));
+    let nested = match document.get_mut("items").filter(|_| is_list) {
+        Some(list) => list.take(),
+        None => document,
+    };
+    match nested {
+        Value::Null => {}
+        Value::Array(nested) => nested.into_iter().for_each(|item| unpack(item, items)),
+        single => items.push(single),
+    }
+}
+
+fn take_kind(document: &mut Value, at: &Field) -> Option<Kind> {
+    let members = document.as_object_mut().ok_or("must be a document with a kind and a spec");
+    let members = at.accept(members)?;
+    let (version, kind) = (members.remove("apiVersion"), members.remove("kind"));
+    let kind = at.key("kind").accept(match kind {
+        None => Err("is required: Fleet or GameServer".to_owned()),
+        Some(kind) => {
+            Kind::deserialize(&kind).map_err(|_| format!("must be Fleet or GameServer, not {kind}"))
+        }
+    });
+    let known = version.is_some_and(|version| version == API_VERSION);
+    at.key("apiVersion").require(known || kind.is_none(), format_args!("must be {API_VERSION}"));
+    kind
+}
+
+fn drop_recorded(document: &mut Value) {
+    let unused_in_templates = ["name", "generateName", "namespace"];
+    let dropped: [(&str, &[&str]); 7] = [
+        ("", &["status"]),
+        ("/metadata", &RECORDED),
+        ("/metadata/annotations", &[LAST_APPLIED]),
+        ("/spec", &["immutableReplicas"]),
+        ("/spec/template/metadata", &RECORDED),
+        ("/spec/template/metadata", &unused_in_templates),
+        ("/spec/template/spec", &["immutableReplicas"]),
+    ];
+    for (pointer, keys) in dropped {
+        if let Some(Value::Object(members)) = document.pointer_mut(pointer) {
+            members.retain(|key, _| !keys.contains(&key.as_str()));
+        }
+    }
+}
+
+fn read<Spec: Default + DeserializeOwned>(
+    document: Value,
+    at: &Field,
+) -> Option<(ObjectMeta, Spec)> {
+    let Document { metadata, spec } = decode::<Document<Spec>>(document, at)?;
+    if spec.is_none() {
+        at.key("spec").refuse_whole("is required");
+    }
+    Some((metadata, spec.unwrap_or_default()))
+}
+
+/// Agones writes the ports that it chose into a server's spec, where no author may put them.
+fn forget_chosen_ports(spec: &mut GameServerSpec) {
+    for port in spec.ports.iter_mut().filter(|port| port.is_chosen()) {
+        port.host_port = None;
+        port.container_port.take_if(|_| port.port_policy == PortPolicy::Passthrough);
+    }
+}

@@ -1,0 +1,138 @@
+//! The pod template. It is stored as JSON, so that no change to Kubernetes's types can drop a field.
+
+mod container;
+mod resources;
+
+use std::collections::BTreeSet;
+
+use k8s_openapi::api::core::v1::{Container, PodSpec, PodTemplateSpec};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use utoipa::ToSchema;
+
+use crate::{
+    input::{Field, decode},
+    metadata::{check_annotations, check_labels},
+    name,
+};
+
+pub const SIDECAR_CONTAINER: &str = "agones-gameserver-sidecar";
+pub const TOKEN_VOLUME: &str = "stadion-sidecar-token";
+pub const JOURNAL_VOLUME: &str = "stadion-sidecar-journal";
+pub const PROBE_PORT: u16 = 8080;
+pub const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+
+/// A Kubernetes `PodTemplateSpec`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(transparent)]
+#[schema(value_type = BTreeMap<String, Value>)]
+pub struct PodTemplate(Map<String, Value>);
+
+impl PodTemplate {
+    pub fn typed(&self) -> Result<PodTemplateSpec, serde_json::Error> {
+        PodTemplateSpec::deserialize(&self.0)
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.0.get("metadata")?.get("annotations")?.get(key)?.as_str()
+    }
+
+    /// Rewrites the template in canonical form. Unless it is only for show, as a development
+    /// server's is, checks it as Kubernetes will check the pod.
+    pub(super) fn normalise(&mut self, for_show: bool, at: &Field) -> Option<PodSpec> {
+        let mut template: PodTemplateSpec = decode(Value::Object(self.0.clone()), at)?;
+        template.metadata.take_if(|metadata| *metadata == Default::default());
+        if let Some(metadata) = &template.metadata {
+            let at = at.key("metadata");
+            metadata.labels.iter().for_each(|labels| check_labels(labels, &at.key("labels")));
+            metadata.annotations.iter().for_each(|a| check_annotations(a, &at.key("annotations")));
+        }
+        match &mut template.spec {
+            Some(pod) => {
+                resources::normalise(pod, &at.key("spec"));
+                if !for_show {
+                    check_pod(pod, &at.key("spec"));
+                }
+            }
+            None => at.key("spec").require(for_show, "is required"),
+        }
+        if let Value::Object(canonical) = at.accept(serde_json::to_value(&template))? {
+            self.0 = canonical;
+        }
+        template.spec
+    }
+}
+
+/// The containers that run as long as the pod does.
+pub fn lasting_containers(pod: &PodSpec) -> impl Iterator<Item = &Container> {
+    let is_sidecar = |container: &&Container| container.restart_policy.as_deref() == Some("Always");
+    pod.containers.iter().chain(pod.init_containers.iter().flatten().filter(is_sidecar))
+}
+
+/// The host ports that a pod's containers claim, each with its protocol.
+pub fn host_ports(pod: &PodSpec) -> impl Iterator<Item = (u16, String)> {
+    let ports = lasting_containers(pod).flat_map(|container| container.ports.iter().flatten());
+    ports.filter_map(|port| {
+        let number = u16::try_from(port.host_port?).ok().filter(|number| *number != 0)?;
+        Some((number, port.protocol.clone().unwrap_or_else(|| "TCP".to_owned())))
+    })
+}
+
+fn check_choice(value: Option<&str>, choices: &[&str], at: &Field) {
+    if value.is_some_and(|value| !value.is_empty() && !choices.contains(&value)) {
+        at.refuse(format_args!("must be one of {}", choices.join(", ")));
+    }
+}
+
+fn check_pod(pod: &PodSpec, at: &Field) {
+    at.key("containers").require(!pod.containers.is_empty(), "must have at least one container");
+    let ephemeral = pod.ephemeral_containers.iter().flatten().count();
+    at.key("ephemeralContainers").require(ephemeral == 0, "cannot be set on a new pod");
+
+    let mut volumes = BTreeSet::new();
+    for (at, volume) in at.each("volumes", pod.volumes.iter().flatten()) {
+        let (at, name) = (at.key("name"), volume.name.as_str());
+        at.accept(name::dns_label(name));
+        at.require(![TOKEN_VOLUME, JOURNAL_VOLUME].contains(&name), "is the sidecar's");
+        at.require(volumes.insert(name), "is used by another volume");
+    }
+
+    let mut names = BTreeSet::new();
+    let init = at.each("initContainers", pod.init_containers.iter().flatten());
+    for (at, container) in init.chain(at.each("containers", &pod.containers)) {
+        at.key("name").require(container.name != SIDECAR_CONTAINER, "is the sidecar's");
+        at.key("name").require(names.insert(&container.name), "is used by another container");
+        container::check(container, &volumes, pod.host_network == Some(true), &at);
+    }
+
+    let mut claimed = BTreeSet::new();
+    for (number, protocol) in host_ports(pod).filter(|port| !claimed.insert(port.clone())) {
+        at.key("containers").refuse(format_args!("host port {protocol} {number} is used twice"));
+    }
+
+    type Rule = fn(&str) -> Result<(), name::BadName>;
+    let named: [(&str, &Option<String>, Rule); 7] = [
+        ("hostname", &pod.hostname, name::dns_label),
+        ("subdomain", &pod.subdomain, name::dns_label),
+        ("nodeName", &pod.node_name, name::dns_subdomain),
+        ("serviceAccount", &pod.service_account, name::dns_subdomain),
+        ("serviceAccountName", &pod.service_account_name, name::dns_subdomain),
+        ("priorityClassName", &pod.priority_class_name, name::dns_subdomain),
+        ("runtimeClassName", &pod.runtime_class_name, name::dns_subdomain),
+    ];
+    for (field, value, rule) in named {
+        if let Some(value) = value.as_deref().filter(|value| !value.is_empty()) {
+            at.key(field).accept(rule(value));
+        }
+    }
+    pod.node_selector.iter().for_each(|labels| check_labels(labels, &at.key("nodeSelector")));
+    let restarts = ["Always", "OnFailure", "Never"];
+    check_choice(pod.restart_policy.as_deref(), &restarts, &at.key("restartPolicy"));
+    for (at, toleration) in at.each("tolerations", pod.tolerations.iter().flatten()) {
+        if let Some(key) = toleration.key.as_deref().filter(|key| !key.is_empty()) {
+            at.key("key").accept(name::qualified_name(key));
+        }
+        let effects = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
+        check_choice(toleration.effect.as_deref(), &effects, &at.key("effect"));
+    }
+}

@@ -1,0 +1,159 @@
+//! What each event does to one server.
+
+use std::sync::Arc;
+
+use crate::{
+    event::{Demise, Event, Record},
+    fleet::Fleet,
+    link::Link,
+    metadata::{ERRORED_AT, LAST_ALLOCATED, Metadata},
+    pod::{Binding, Site},
+    server::{Origin, Server, ServerState},
+    spec::{PortSpec, ServerTemplate},
+};
+
+impl Origin {
+    pub fn template<'a>(&'a self, fleet: Option<&'a Fleet>) -> Option<&'a Arc<ServerTemplate>> {
+        match self {
+            Self::Standalone { template, .. } => Some(template),
+            Self::Fleet { revision, .. } => Some(&fleet?.revision(*revision)?.template),
+        }
+    }
+}
+
+impl Server {
+    pub(super) fn new(origin: &Origin, fleet: Option<&Fleet>, record: &Record) -> Option<Self> {
+        let template = origin.template(fleet)?;
+        let metadata = match origin {
+            Origin::Fleet { revision, .. } => {
+                fleet?.revision(*revision)?.server_metadata(&fleet?.name)
+            }
+            Origin::Standalone { .. } => template.metadata.clone(),
+        };
+        let (ports, dev_address) = (&template.spec.ports, template.dev_address());
+        let known_numbers: Vec<u16> = match dev_address {
+            Some(_) => ports.iter().filter_map(PortSpec::fixed_number).collect(),
+            None => Vec::new(),
+        };
+        let needs_ports = ports.iter().any(PortSpec::is_chosen);
+        let identity = record.subject.server.as_ref()?;
+        Some(Self {
+            uid: identity.uid,
+            namespace: record.subject.namespace.clone()?,
+            name: identity.name.clone(),
+            fleet: record.subject.fleet.clone(),
+            origin: origin.clone(),
+            development: dev_address.is_some(),
+            metadata,
+            version: record.position,
+            created_at: record.time,
+            deleted_at: None,
+            state: if needs_ports { ServerState::PortAllocation } else { ServerState::Creating },
+            reason: None,
+            first_ready_at: None,
+            reserved_until: None,
+            retry_at: None,
+            last_allocation: None,
+            has_served: false,
+            cluster: None,
+            pod: Binding::Unbound,
+            ports: PortSpec::assign(ports, &known_numbers),
+            site: dev_address.map(|ip| Arc::new(Site::at(ip))),
+            sidecar: Link::Absent,
+            last_call: 0,
+        })
+    }
+
+    pub(crate) fn after(&self, record: &Record) -> Self {
+        let mut server = self.clone();
+        server.version = record.position;
+        server.last_call = record.cause.call.unwrap_or(self.last_call);
+        server.evolve(record);
+        server
+    }
+
+    fn evolve(&mut self, record: &Record) {
+        use ServerState as S;
+        match &record.event {
+            Event::ServerRedeclared { metadata } => self.redeclare(metadata),
+            Event::ServerPlaced {} => {
+                self.cluster.clone_from(&record.subject.cluster);
+                self.advance(S::Creating);
+            }
+            Event::ServerPodCreated { pod, ports } => {
+                (self.pod, self.ports) = (Binding::Bound(*pod), ports.clone());
+                self.advance(S::Starting);
+            }
+            Event::ServerScheduled { site } => {
+                self.site = Some(site.clone());
+                self.advance(S::Scheduled);
+            }
+            Event::ServerReadinessRequested {} => self.enter(S::RequestReady),
+            Event::ServerBecameReady {} => {
+                self.enter(S::Ready);
+                self.first_ready_at.get_or_insert(record.time);
+            }
+            Event::ServerReserved { until } => {
+                self.enter(S::Reserved);
+                self.reserved_until = *until;
+            }
+            Event::ServerAllocated { metadata, .. } => {
+                self.metadata.merge(metadata);
+                self.last_allocation = record.subject.allocation;
+                self.allocate(record);
+            }
+            Event::ServerSelfAllocated {} => self.allocate(record),
+            Event::ServerMetadataSet { metadata } => self.metadata.merge(metadata),
+            Event::ServerPodBeganTerminating {} => {
+                self.pod = self.pod.uid().map_or(self.pod, Binding::Terminating);
+            }
+            Event::ServerBecameUnhealthy(demise) => self.end(S::Unhealthy, demise),
+            Event::ServerPodRefused(demise) => {
+                self.end(S::Error, demise);
+                self.annotate(ERRORED_AT, format!("{:.0}", record.time));
+            }
+            Event::ServerShutDown(demise) => self.end(S::Shutdown, demise),
+            Event::ServerDeletionRequested {} => self.deleted_at = Some(record.time),
+            Event::SidecarConnected { gateway } => {
+                self.sidecar = Link::Up { gateway: *gateway, generation: record.position };
+            }
+            Event::SidecarLost {} => self.sidecar = Link::Lost,
+            _ => {}
+        }
+    }
+
+    /// Moves through start-up, unless the game has already taken the server further.
+    fn advance(&mut self, state: ServerState) {
+        self.state = self.state.max(state);
+    }
+
+    fn enter(&mut self, state: ServerState) {
+        (self.state, self.reserved_until) = (state, None);
+    }
+
+    fn allocate(&mut self, record: &Record) {
+        self.enter(ServerState::Allocated);
+        self.has_served = true;
+        self.annotate(LAST_ALLOCATED, record.time.to_string());
+    }
+
+    fn end(&mut self, state: ServerState, demise: &Demise) {
+        self.enter(state);
+        self.reason.get_or_insert_with(|| demise.reason.clone());
+        self.retry_at = demise.retry.map(|retry| retry.at);
+    }
+
+    fn annotate(&mut self, key: &str, value: String) {
+        self.metadata.annotations.insert(key.into(), value.into());
+    }
+
+    /// Replaces what the manifest declared, and keeps what the game and matchmakers added.
+    fn redeclare(&mut self, metadata: &Metadata) {
+        if let Origin::Standalone { template, .. } = &mut self.origin {
+            let old = std::mem::replace(&mut Arc::make_mut(template).metadata, metadata.clone());
+            self.metadata.labels.retain(|key, _| !old.labels.contains_key(key));
+            self.metadata.annotations.retain(|key, _| !old.annotations.contains_key(key));
+            self.metadata.merge(metadata);
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! Everything that is live, with the indexes that decisions need.
+//!
+//! The collections are persistent, so a clone costs nothing and shares all but what changes. That
+//! is how a batch is tried and thrown away, and how readers go without locks.
+
+mod groups;
+mod lifecycle;
+mod objects;
+mod pools;
+mod search;
+
+use std::sync::Arc;
+
+use imbl::{OrdMap, OrdSet};
+use jiff::Timestamp;
+
+use self::{groups::Groups, pools::Pools};
+pub use self::{
+    objects::Objects,
+    search::{SEARCH_BUDGET, SearchTooLong},
+};
+use crate::{
+    cluster::Cluster,
+    event::Record,
+    fleet::Fleet,
+    id::{ClusterUid, FleetUid, GatewayId, Position, ServerUid},
+    name::{Name, Namespace},
+    pod::{Binding, DesiredServer, Goal},
+    server::{Server, Standing},
+};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct State {
+    position: Position,
+    objects: Objects,
+    fleet_names: OrdMap<(Namespace, Name), FleetUid>,
+    server_names: OrdMap<(Namespace, Name), ServerUid>,
+    pools: Pools,
+    pub(crate) by_fleet: Groups<FleetUid>,
+    pub(crate) by_cluster: Groups<ClusterUid>,
+    pub(crate) by_gateway: Groups<GatewayId>,
+    /// By fleet and revision, the servers that may be removed.
+    pub(crate) spare: Groups<(FleetUid, u32)>,
+    /// Fleets' failed servers, by when they are due to go.
+    pub(crate) failed: Groups<Timestamp>,
+    pub(crate) unplaced: OrdSet<ServerUid>,
+}
+
+impl State {
+    /// The state that has these objects, as when starting from a snapshot.
+    pub fn restore(position: Position, objects: Objects) -> Self {
+        let mut state = Self { position, objects: objects.clone(), ..Self::default() };
+        for fleet in objects.fleets.values() {
+            state.fleet_names.insert((fleet.namespace.clone(), fleet.name.clone()), fleet.uid);
+        }
+        objects.servers.values().for_each(|server| state.reindex(server.uid, None, Some(server)));
+        state
+    }
+
+    pub fn apply(&mut self, record: &Record) {
+        let subject = &record.subject;
+        let server = subject.server.as_ref().map(|server| server.uid);
+        let before = server.and_then(|uid| self.objects.servers.get(&uid).cloned());
+        let cluster = subject.cluster.as_ref().filter(|_| server.is_none()).map(|c| c.uid);
+        let was_up = cluster.map(|uid| self.is_up(uid));
+        self.objects.apply(record);
+        self.position = record.position;
+
+        if let Some(uid) = server {
+            let after = self.objects.servers.get(&uid).cloned();
+            self.reindex(uid, before.as_deref(), after.as_deref());
+        } else if let (Some(namespace), Some(fleet)) = (&subject.namespace, &subject.fleet) {
+            let key = (namespace.clone(), fleet.name.clone());
+            match self.fleet(fleet.uid) {
+                Some(_) => self.fleet_names.insert(key, fleet.uid),
+                None => self.fleet_names.remove(&key),
+            };
+        } else if let Some(uid) = cluster.filter(|uid| was_up != Some(self.is_up(*uid))) {
+            self.reoffer(uid);
+        }
+    }
+
+    pub fn position(&self) -> Position {
+        self.position
+    }
+
+    pub fn objects(&self) -> &Objects {
+        &self.objects
+    }
+
+    pub fn server(&self, uid: ServerUid) -> Option<&Arc<Server>> {
+        self.objects.servers.get(&uid)
+    }
+
+    pub fn fleet(&self, uid: FleetUid) -> Option<&Arc<Fleet>> {
+        self.objects.fleets.get(&uid)
+    }
+
+    pub fn cluster(&self, uid: ClusterUid) -> Option<&Arc<Cluster>> {
+        self.objects.clusters.get(&uid)
+    }
+
+    pub fn clusters(&self) -> impl Iterator<Item = &Cluster> {
+        self.objects.clusters.values().map(Arc::as_ref)
+    }
+
+    pub fn server_named(&self, namespace: &Namespace, name: &Name) -> Option<&Arc<Server>> {
+        self.server(*self.server_names.get(&(namespace.clone(), name.clone()))?)
+    }
+
+    pub fn fleet_named(&self, namespace: &Namespace, name: &Name) -> Option<&Arc<Fleet>> {
+        self.fleet(*self.fleet_names.get(&(namespace.clone(), name.clone()))?)
+    }
+
+    pub fn cluster_named(&self, name: &Name) -> Option<&Arc<Cluster>> {
+        self.objects.clusters.values().find(|cluster| cluster.name == *name)
+    }
+
+    pub fn servers_on(&self, cluster: ClusterUid) -> impl Iterator<Item = &Arc<Server>> {
+        self.by_cluster.members(&cluster).filter_map(|uid| self.server(uid))
+    }
+
+    /// What a server's agent needs to know of it.
+    pub fn desired(&self, server: &Server) -> Option<DesiredServer> {
+        let template = self.objects.template_of(server)?;
+        let fleet = server.fleet.as_ref().and_then(|fleet| self.fleet(fleet.uid));
+        let to_create = server.goal() == Goal::Run && server.pod == Binding::Unbound;
+        Some(DesiredServer {
+            uid: server.uid,
+            namespace: server.namespace.clone(),
+            name: server.name.clone(),
+            goal: server.goal(),
+            pod: server.pod,
+            site: server.site.clone(),
+            scheduling: fleet.map_or(template.spec.scheduling, |fleet| fleet.settings.scheduling),
+            template: to_create.then(|| template.clone()),
+        })
+    }
+
+    /// Whether a matchmaker may be given this server.
+    pub fn is_offered(&self, server: &Server) -> bool {
+        matches!(server.standing(), Standing::Ready | Standing::Allocated)
+            && server.is_reachable()
+            && server.cluster.as_ref().is_none_or(|cluster| self.is_up(cluster.uid))
+    }
+
+    fn is_up(&self, cluster: ClusterUid) -> bool {
+        self.cluster(cluster).is_some_and(|cluster| cluster.agent.is_up())
+    }
+
+    fn reindex(&mut self, uid: ServerUid, before: Option<&Server>, after: Option<&Server>) {
+        fn shift<K: Ord + Clone>(
+            groups: &mut Groups<K>,
+            (uid, before, after): (ServerUid, Option<&Server>, Option<&Server>),
+            key: impl Fn(&Server) -> Option<K>,
+        ) {
+            groups.shift(uid, before.and_then(&key), after.and_then(&key));
+        }
+        let change = (uid, before, after);
+        shift(&mut self.by_fleet, change, |s| Some(s.fleet.as_ref()?.uid));
+        shift(&mut self.by_cluster, change, |s| Some(s.cluster.as_ref()?.uid));
+        shift(&mut self.by_gateway, change, |s| s.sidecar.gateway());
+        shift(&mut self.spare, change, |s| s.revision().filter(|_| s.is_spare()));
+        shift(&mut self.failed, change, |s| {
+            let failed = s.fleet.is_some() && s.standing() == Standing::Failed;
+            failed.then(|| s.retry_at.unwrap_or(Timestamp::MIN))
+        });
+        match (
+            before.is_some_and(Server::awaits_cluster),
+            after.is_some_and(Server::awaits_cluster),
+        ) {
+            (false, true) => drop(self.unplaced.insert(uid)),
+            (true, false) => drop(self.unplaced.remove(&uid)),
+            _ => {}
+        }
+        match (before, after) {
+            (None, Some(s)) => {
+                drop(self.server_names.insert((s.namespace.clone(), s.name.clone()), uid))
+            }
+            (Some(s), None) => {
+                drop(self.server_names.remove(&(s.namespace.clone(), s.name.clone())))
+            }
+            _ => {}
+        }
+
+        if let Some(server) = before.filter(|server| self.is_offered(server)) {
+            self.pools.withdraw(server);
+        }
+        self.pools.reweigh(before, after);
+        if let Some(server) = after.filter(|server| self.is_offered(server)) {
+            self.pools.offer(server, &self.objects);
+        }
+    }
+
+    /// A cluster's agent has come or gone, and with it the cluster's servers.
+    fn reoffer(&mut self, cluster: ClusterUid) {
+        let servers: Vec<_> = self.servers_on(cluster).cloned().collect();
+        for server in servers {
+            if self.is_offered(&server) {
+                self.pools.offer(&server, &self.objects);
+            } else {
+                self.pools.withdraw(&server);
+            }
+        }
+    }
+
+    /// How many servers on this one's node are Ready or Allocated, over all fleets.
+    pub(crate) fn occupancy(&self, server: &Server) -> Option<u32> {
+        pools::Node::of(server).map(|node| self.pools.load(&node).total())
+    }
+}

@@ -1,0 +1,107 @@
+//! Deciding a batch of commands, in order, against a private copy of the state.
+
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
+
+use jiff::Timestamp;
+use stadion_domain::{
+    access::Actor,
+    command::{Command, Outcome},
+    decide::{Context, check_actor, decide},
+    name::Text,
+    refusal::Refusal,
+    state::State,
+};
+use uuid::Uuid;
+
+use crate::{IdempotencyKey, LogError, append::Rows, chain::Tip, idempotency::Answer};
+
+/// Past either of these, the remaining commands wait for the next batch, and other writers get a turn.
+const MAX_EVENTS: usize = 2000;
+const MAX_DECIDING: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Debug)]
+pub struct Submission {
+    pub actor: Actor,
+    pub command: Command,
+    pub trace_id: Option<Text>,
+    pub key: Option<IdempotencyKey>,
+}
+
+impl Submission {
+    pub fn new(actor: Actor, command: Command) -> Self {
+        Self { actor, command, trace_id: None, key: None }
+    }
+}
+
+pub(crate) type Verdict = Result<Outcome, Refusal>;
+
+pub(crate) struct Batch {
+    pub state: State,
+    pub rows: Rows,
+    /// One for each command that was reached, in order.
+    pub verdicts: Vec<Verdict>,
+    answers: HashMap<Uuid, Answer>,
+    now: Timestamp,
+}
+
+impl Batch {
+    pub fn decide<'a>(
+        tip: &Tip,
+        submissions: impl Iterator<Item = &'a Submission>,
+        answers: HashMap<Uuid, Answer>,
+        now: Timestamp,
+    ) -> Result<Self, LogError> {
+        let (state, rows) = (tip.state.clone(), Rows::after(tip.hash));
+        let mut batch = Self { state, rows, verdicts: Vec::new(), answers, now };
+        let started = Instant::now();
+        for submission in submissions {
+            let verdict = match batch.replay(submission) {
+                Some(verdict) => verdict,
+                None => batch.carry_out(submission)?,
+            };
+            batch.verdicts.push(verdict);
+            if batch.rows.events() >= MAX_EVENTS || started.elapsed() >= MAX_DECIDING {
+                break;
+            }
+        }
+        Ok(batch)
+    }
+
+    fn replay(&self, submission: &Submission) -> Option<Verdict> {
+        let key = submission.key?;
+        let answer = self.answers.get(&key.key)?;
+        Some(check_actor(&self.state, &submission.actor, self.now).and_then(|()| {
+            (answer.request == key.request)
+                .then(|| answer.outcome.clone())
+                .ok_or(Refusal::KeyReused)
+        }))
+    }
+
+    fn carry_out(&mut self, submission: &Submission) -> Result<Verdict, LogError> {
+        let Submission { actor, command, trace_id, key } = submission;
+        let context = Context {
+            actor,
+            trace_id: trace_id.as_ref(),
+            now: self.now,
+            entropy: &mut rand::rng(),
+        };
+        let decision = match decide(&self.state, command, context) {
+            Ok(decision) => decision,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        for record in decision.records {
+            self.state.apply(&record);
+            self.rows.push(record)?;
+        }
+        if let Some(key) = key {
+            self.rows.remember(*key, &decision.outcome)?;
+            // The same key may come again within this batch.
+            let answer = Answer { request: key.request, outcome: decision.outcome.clone() };
+            self.answers.insert(key.key, answer);
+        }
+        Ok(Ok(decision.outcome))
+    }
+}

@@ -1,0 +1,98 @@
+//! Connections to Postgres, and word of new events.
+
+use std::time::Duration;
+
+use sqlx::{
+    ConnectOptions, Connection, PgConnection, PgPool,
+    postgres::{PgConnectOptions, PgListener, PgPoolOptions},
+};
+use stadion_domain::id::Position;
+use tokio::{sync::watch, time::timeout};
+
+use crate::LogError;
+
+pub(crate) const CHANNEL: &str = "stadion_events";
+const POOL_SIZE: u32 = 10;
+const CONNECT_LIMIT: Duration = Duration::from_secs(3);
+
+/// Every query here has an index. Without `enable_seqscan`, a plan that was prepared while a table
+/// was small would go on scanning it as it grew. An acknowledged write must be on disk, whatever
+/// the server's default.
+const SESSION: &str = "
+    SET statement_timeout = '30s';
+    SET idle_in_transaction_session_timeout = '30s';
+    SET enable_seqscan = off;
+    SET jit = off;
+    SET default_transaction_isolation = 'read committed';
+    SELECT set_config('synchronous_commit', 'on', false)
+    WHERE current_setting('synchronous_commit') = 'off'";
+
+#[derive(Clone)]
+pub struct Database {
+    pool: PgPool,
+    hints: watch::Receiver<Position>,
+}
+
+impl Database {
+    /// Connects, and brings the schema up to date.
+    pub async fn open(url: &str) -> Result<Self, LogError> {
+        let options: PgConnectOptions = url.parse()?;
+        let options = options.application_name("stadion").disable_statement_logging();
+        let mut first = timeout(CONNECT_LIMIT * 5, options.connect()).await??;
+        sqlx::raw_sql("SET client_min_messages = warning").execute(&mut first).await?;
+        stadion_migrations::MIGRATOR.run(&mut first).await?;
+        first.close().await?;
+
+        let pool = PgPoolOptions::new()
+            .max_connections(POOL_SIZE)
+            .acquire_timeout(CONNECT_LIMIT)
+            .after_connect(|connection, _| Box::pin(prepare(connection)))
+            .connect_lazy_with(options);
+        let (sender, hints) = watch::channel(Position::default());
+        tokio::spawn(relay_hints(pool.clone(), sender));
+        Ok(Self { pool, hints })
+    }
+
+    pub fn pool(&self) -> &PgPool {
+        &self.pool
+    }
+
+    /// The last position announced. Announcements can be lost, so whoever waits on this polls too.
+    pub fn hints(&self) -> watch::Receiver<Position> {
+        self.hints.clone()
+    }
+
+    /// A connection outside the pool, for work that must never wait behind queries.
+    pub(crate) async fn dedicated(&self) -> Result<PgConnection, LogError> {
+        let mut connection =
+            timeout(CONNECT_LIMIT, self.pool.connect_options().connect()).await??;
+        prepare(&mut connection).await?;
+        Ok(connection)
+    }
+}
+
+async fn prepare(connection: &mut PgConnection) -> Result<(), sqlx::Error> {
+    sqlx::raw_sql(SESSION).execute(connection).await.map(drop)
+}
+
+async fn relay_hints(pool: PgPool, hints: watch::Sender<Position>) {
+    let listen = async || -> Result<(), sqlx::Error> {
+        let mut listener = PgListener::connect_with(&pool).await?;
+        listener.listen(CHANNEL).await?;
+        loop {
+            if let Ok(position) = listener.recv().await?.payload().parse() {
+                hints.send_replace(Position(position));
+            }
+        }
+    };
+    let keep_listening = async {
+        while let Err(error) = listen().await {
+            tracing::debug!(%error, "not hearing of new events; polling meanwhile");
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    };
+    tokio::select! {
+        () = keep_listening => {}
+        () = hints.closed() => {}
+    }
+}

@@ -1,0 +1,35 @@
+//! What can go wrong with the log.
+
+use stadion_domain::{id::Position, refusal::Refusal};
+
+#[derive(Debug, thiserror::Error)]
+pub enum LogError {
+    #[error("the database failed: {0}")]
+    Database(#[from] sqlx::Error),
+    #[error("the database's schema could not be brought up to date: {0}")]
+    Migration(#[from] sqlx::migrate::MigrateError),
+    #[error("the database did not answer in time")]
+    Timeout(#[from] tokio::time::error::Elapsed),
+    #[error("event {0} cannot be read, perhaps because a newer Stadion wrote it: {1}")]
+    Unreadable(Position, serde_json::Error),
+    #[error("the log is at format level {0}, which needs a newer Stadion")]
+    NewerFormat(i32),
+    #[error("the log does not continue from event {0} as this process knows it")]
+    Diverged(Position),
+    #[error("a record could not be written as JSON: {0}")]
+    Encoding(#[from] serde_json::Error),
+    #[error("a background task failed: {0}")]
+    Task(#[from] tokio::task::JoinError),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SubmitError {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// The command was not carried out.
+    #[error("too many commands are waiting")]
+    Overloaded,
+    /// The command may or may not have been carried out.
+    #[error("the log cannot be written just now")]
+    Unavailable,
+}

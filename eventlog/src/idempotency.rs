@@ -1,0 +1,78 @@
+//! Giving a repeated request its first answer.
+
+use std::collections::HashMap;
+
+use aws_lc_rs::digest::{SHA256, digest};
+use serde::Serialize;
+use sqlx::PgConnection;
+use stadion_domain::{command::Outcome, name::Namespace};
+use uuid::Uuid;
+
+use crate::{Database, LogError};
+
+/// An hour beyond the day that is promised.
+pub const KEY_LIFETIME_HOURS: i32 = 25;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct IdempotencyKey {
+    pub(crate) key: Uuid,
+    pub(crate) request: Uuid,
+}
+
+/// What was stored under a key.
+pub(crate) struct Answer {
+    pub request: Uuid,
+    pub outcome: Outcome,
+}
+
+impl IdempotencyKey {
+    /// One caller's key never meets another's, nor its own in another namespace.
+    pub fn new(
+        principal: &str,
+        namespace: &Namespace,
+        key: &str,
+        request: &impl Serialize,
+    ) -> Result<Self, LogError> {
+        Ok(Self { key: fingerprint(&(principal, namespace, key))?, request: fingerprint(request)? })
+    }
+}
+
+fn fingerprint(value: &impl Serialize) -> Result<Uuid, LogError> {
+    let mut bytes = uuid::Bytes::default();
+    bytes.copy_from_slice(&digest(&SHA256, &serde_json::to_vec(value)?).as_ref()[..16]);
+    Ok(Uuid::from_bytes(bytes))
+}
+
+/// Must be called with the head locked, or another writer could be storing one of these keys.
+pub(crate) async fn look_up(
+    connection: &mut PgConnection,
+    keys: Vec<Uuid>,
+) -> Result<HashMap<Uuid, Answer>, LogError> {
+    if keys.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let rows: Vec<(Uuid, Uuid, String)> =
+        sqlx::query_as("SELECT key, request, outcome FROM idempotency_keys WHERE key = ANY($1)")
+            .bind(keys)
+            .fetch_all(connection)
+            .await?;
+    let answers = rows.into_iter().map(|(key, request, outcome)| {
+        Ok((key, Answer { request, outcome: serde_json::from_str(&outcome)? }))
+    });
+    answers.collect()
+}
+
+/// Deletes in small transactions, since a long one would keep old versions of the head row alive.
+pub(crate) async fn expire(database: &Database) -> Result<(), LogError> {
+    let delete_some = || {
+        sqlx::query(
+            "DELETE FROM idempotency_keys WHERE key = ANY(ARRAY(
+                SELECT key FROM idempotency_keys
+                WHERE created_at < now() - make_interval(hours => $1) LIMIT 5000))",
+        )
+        .bind(KEY_LIFETIME_HOURS)
+        .execute(database.pool())
+    };
+    while delete_some().await?.rows_affected() > 0 {}
+    Ok(())
+}

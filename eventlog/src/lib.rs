@@ -1,0 +1,30 @@
+//! The one ordered log in Postgres, and the state that follows from it.
+//!
+//! ```text
+//!  submit ──> queue ──> writer: lock the head, catch up, decide, append, commit ──> replies
+//!                          │                                               │
+//!             NOTIFY, poll ┴─ follow other writers                         └──> published state
+//! ```
+//!
+//! Deciding under the head's lock is what makes a double allocation impossible, with any number of
+//! processes.
+
+mod append;
+mod batch;
+mod chain;
+mod database;
+mod error;
+mod history;
+mod idempotency;
+pub mod leases;
+mod lock;
+mod log;
+mod snapshot;
+mod writer;
+
+pub use batch::Submission;
+pub use database::Database;
+pub use error::{LogError, SubmitError};
+pub use history::{Filter, History, Page};
+pub use idempotency::{IdempotencyKey, KEY_LIFETIME_HOURS};
+pub use log::{Log, QUEUE_LIMIT};

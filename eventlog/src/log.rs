@@ -1,0 +1,123 @@
+//! The handle through which a process uses the log.
+
+use std::{sync::Arc, time::Duration};
+
+use stadion_domain::{command::Outcome, id::Position, state::State};
+use tokio::{
+    sync::{mpsc, oneshot, watch},
+    time::timeout,
+};
+
+use crate::{
+    Database, History, LogError, Submission, SubmitError, idempotency, snapshot,
+    writer::{Published, Request, Writer},
+};
+
+/// How many commands may wait in each of the writer's two queues.
+pub const QUEUE_LIMIT: usize = 4096;
+const ANSWER_LIMIT: Duration = Duration::from_secs(10);
+
+#[derive(Clone)]
+pub struct Log {
+    database: Database,
+    internal: mpsc::Sender<Request>,
+    external: mpsc::Sender<Request>,
+    published: watch::Receiver<Arc<Published>>,
+}
+
+impl Log {
+    /// Loads the state and starts the writer, which runs until the last handle is dropped.
+    pub async fn open(database: Database) -> Result<Self, LogError> {
+        let mut connection = database.dedicated().await?;
+        let tip = snapshot::load(&mut connection).await?;
+        let (publisher, published) =
+            watch::channel(Arc::new(Published { tip: tip.clone(), healthy: true }));
+        let (internal, from_inside) = mpsc::channel(QUEUE_LIMIT);
+        let (external, from_outside) = mpsc::channel(QUEUE_LIMIT);
+        let writer = Writer {
+            database: database.clone(),
+            tip,
+            internal: from_inside,
+            external: from_outside,
+            published: publisher,
+        };
+        tokio::spawn(writer.run(connection));
+        Ok(Self { database, internal, external, published })
+    }
+
+    /// Decides a user's command, and answers once it is durable. A full queue refuses at once.
+    pub async fn submit(&self, submission: Submission) -> Result<Outcome, SubmitError> {
+        Self::enqueue(&self.external, submission).await
+    }
+
+    /// The same for the reconciler, agents and sidecars, which have a queue of their own.
+    pub async fn submit_internal(&self, submission: Submission) -> Result<Outcome, SubmitError> {
+        Self::enqueue(&self.internal, submission).await
+    }
+
+    async fn enqueue(
+        queue: &mpsc::Sender<Request>,
+        submission: Submission,
+    ) -> Result<Outcome, SubmitError> {
+        let (reply, answer) = oneshot::channel();
+        queue.try_send(Request { submission, reply }).map_err(|_| SubmitError::Overloaded)?;
+        timeout(ANSWER_LIMIT, answer)
+            .await
+            .ok()
+            .and_then(Result::ok)
+            .ok_or(SubmitError::Unavailable)?
+    }
+
+    /// The state after the last committed event that this process has seen.
+    pub fn state(&self) -> State {
+        self.read(State::clone)
+    }
+
+    /// Looks at that state without the cost of keeping it.
+    pub fn read<T>(&self, look: impl FnOnce(&State) -> T) -> T {
+        let published = self.published.borrow().clone();
+        look(&published.tip.state)
+    }
+
+    /// Waits until the state is another than when this handle last waited.
+    pub async fn changed(&mut self) -> State {
+        if self.published.changed().await.is_err() {
+            std::future::pending::<()>().await;
+        }
+        self.published.borrow_and_update().tip.state.clone()
+    }
+
+    /// Waits until this process has seen the event at `position`, which another may have written.
+    pub async fn reach(&self, position: Position) {
+        let mut published = self.published.clone();
+        let _ = published.wait_for(|published| published.tip.state.position() >= position).await;
+    }
+
+    /// Whether the last attempt to write or follow the log worked.
+    pub fn is_healthy(&self) -> bool {
+        self.published.borrow().healthy && !self.internal.is_closed()
+    }
+
+    /// Ends only if the writer has crashed, after which the process is of no use.
+    pub async fn stopped(&self) {
+        self.internal.closed().await;
+    }
+
+    pub fn database(&self) -> &Database {
+        &self.database
+    }
+
+    pub fn history(&self) -> History {
+        History::new(&self.database)
+    }
+
+    /// Saves a snapshot if at least `spacing` events have come since the last. Says whether it did.
+    pub async fn snapshot(&self, spacing: i64) -> Result<bool, LogError> {
+        let tip = self.published.borrow().tip.clone();
+        snapshot::save(&self.database, tip, spacing).await
+    }
+
+    pub async fn expire_keys(&self) -> Result<(), LogError> {
+        idempotency::expire(&self.database).await
+    }
+}

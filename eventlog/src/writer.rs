@@ -1,0 +1,189 @@
+//! The one task in each process that writes the log and follows it.
+
+use std::{collections::VecDeque, sync::Arc, time::Duration};
+
+use sqlx::PgConnection;
+use stadion_domain::{command::Outcome, id::Position};
+use tokio::{
+    sync::{mpsc, oneshot, watch},
+    time::{sleep, timeout},
+};
+
+use crate::{
+    Database, LogError, Submission, SubmitError,
+    batch::Batch,
+    chain::{Head, Tip},
+    idempotency, lock, snapshot,
+};
+
+const MAX_COMMANDS: usize = 512;
+const POLL: Duration = Duration::from_millis(500);
+/// Long enough to outlast a frozen lock holder.
+const STEP_LIMIT: Duration = Duration::from_secs(8);
+/// Any more than this is caught up on before the lock is taken, not while holding it.
+const FEW_EVENTS: i64 = 1000;
+
+pub(crate) struct Request {
+    pub submission: Submission,
+    pub reply: oneshot::Sender<Result<Outcome, SubmitError>>,
+}
+
+/// What the rest of the process sees. It only ever holds committed events.
+pub(crate) struct Published {
+    pub tip: Tip,
+    pub healthy: bool,
+}
+
+pub(crate) struct Writer {
+    pub database: Database,
+    pub tip: Tip,
+    /// From Stadion's own parts. They go first, so that a flood of requests cannot starve them.
+    pub internal: mpsc::Receiver<Request>,
+    pub external: mpsc::Receiver<Request>,
+    pub published: watch::Sender<Arc<Published>>,
+}
+
+impl Writer {
+    pub async fn run(mut self, connection: PgConnection) {
+        let (mut connection, mut waiting) = (Some(connection), VecDeque::new());
+        let mut hints = self.database.hints();
+        while self.gather(&mut waiting, &mut hints).await.is_some() {
+            let hint = *hints.borrow_and_update();
+            // On any failure the connection is dropped, and its transaction with it.
+            match self.step(connection.take(), &mut waiting, hint).await {
+                Ok(sound) => connection = Some(sound),
+                Err(error) => {
+                    if self.published.borrow().healthy {
+                        tracing::error!(%error, "the log is unavailable");
+                    }
+                    self.publish(false);
+                    for request in waiting.drain(..) {
+                        let _ = request.reply.send(Err(SubmitError::Unavailable));
+                    }
+                    sleep(POLL / 10).await;
+                }
+            }
+        }
+    }
+
+    /// Waits until there is something to do. What arrived during the last commit is the next batch.
+    /// None once every handle to the log is gone.
+    async fn gather(
+        &mut self,
+        waiting: &mut VecDeque<Request>,
+        hints: &mut watch::Receiver<Position>,
+    ) -> Option<()> {
+        let position = self.tip.state.position();
+        let news = async { while hints.changed().await.is_ok() && *hints.borrow() <= position {} };
+        if waiting.is_empty() {
+            tokio::select! {
+                biased;
+                request = self.internal.recv() => waiting.push_back(request?),
+                request = self.external.recv() => waiting.push_back(request?),
+                () = news => {}
+                () = sleep(POLL) => {}
+            }
+        }
+        for (queue, share) in
+            [(&mut self.internal, MAX_COMMANDS / 2), (&mut self.external, MAX_COMMANDS)]
+        {
+            let room = share.saturating_sub(waiting.len());
+            waiting.extend(std::iter::from_fn(|| queue.try_recv().ok()).take(room));
+        }
+        // Nobody would learn of a server that was given to a caller who has left.
+        waiting.retain(|request| !request.reply.is_closed());
+        Some(())
+    }
+
+    async fn step(
+        &mut self,
+        connection: Option<PgConnection>,
+        waiting: &mut VecDeque<Request>,
+        hint: Position,
+    ) -> Result<PgConnection, LogError> {
+        let fresh = connection.is_none();
+        let mut connection = match connection {
+            Some(connection) => connection,
+            None => timeout(STEP_LIMIT, self.database.dedicated()).await??,
+        };
+        if fresh || waiting.is_empty() || hint.0 - self.tip.state.position().0 > FEW_EVENTS {
+            match self.follow(&mut connection).await {
+                Err(LogError::Diverged(at)) => self.start_over(&mut connection, at).await?,
+                other => other?,
+            }
+        }
+        if !waiting.is_empty() {
+            timeout(STEP_LIMIT, self.commit(&mut connection, waiting)).await??;
+        }
+        Ok(connection)
+    }
+
+    async fn follow(&mut self, connection: &mut PgConnection) -> Result<(), LogError> {
+        let head = timeout(STEP_LIMIT, Head::read(connection)).await??;
+        while self.tip.is_behind(&head) {
+            timeout(STEP_LIMIT, self.tip.advance(connection, &head)).await??;
+        }
+        self.tip.advance(connection, &head).await?;
+        self.publish(true);
+        Ok(())
+    }
+
+    /// The database has lost events that this process saw, so their positions will be used again.
+    async fn start_over(
+        &mut self,
+        connection: &mut PgConnection,
+        at: Position,
+    ) -> Result<(), LogError> {
+        let mut tip = snapshot::load(connection).await?;
+        tracing::warn!(%at, "the log no longer matches memory, as after a restore; state was rebuilt");
+        tip.epoch = sqlx::query_scalar(
+            "UPDATE log_head SET epoch = CASE WHEN epoch > $1 THEN epoch ELSE $1 + 1 END RETURNING epoch",
+        )
+        .bind(self.tip.epoch)
+        .fetch_one(connection)
+        .await?;
+        self.tip = tip;
+        self.publish(true);
+        Ok(())
+    }
+
+    async fn commit(
+        &mut self,
+        connection: &mut PgConnection,
+        waiting: &mut VecDeque<Request>,
+    ) -> Result<(), LogError> {
+        let (head, now) = lock::acquire(connection).await?;
+        self.tip.catch_up(connection, &head).await?;
+        waiting.retain(|request| !request.reply.is_closed());
+        let keys = waiting.iter().filter_map(|request| Some(request.submission.key?.key)).collect();
+        let answers = idempotency::look_up(connection, keys).await?;
+        let submissions = waiting.iter().map(|request| &request.submission);
+        let Batch { state, rows, verdicts, .. } =
+            Batch::decide(&self.tip, submissions, answers, now)?;
+        if verdicts.iter().any(Result::is_ok) {
+            rows.write(connection, &head, now).await?;
+            sqlx::raw_sql("COMMIT").execute(connection).await?;
+        } else {
+            sqlx::raw_sql("ROLLBACK").execute(connection).await?;
+        }
+
+        // Only now does anyone see the batch. Had the commit failed, or its outcome been unknown,
+        // memory would be as it was, and the next catch-up would tell.
+        (self.tip.state, self.tip.hash) = (state, rows.hash());
+        self.publish(true);
+        for (request, verdict) in waiting.drain(..verdicts.len()).zip(verdicts) {
+            let _ = request.reply.send(verdict.map_err(SubmitError::from));
+        }
+        Ok(())
+    }
+
+    fn publish(&self, healthy: bool) {
+        let old = self.published.borrow().clone();
+        if healthy && !old.healthy {
+            tracing::info!("the log is available again");
+        }
+        if (old.healthy, old.tip.hash, old.tip.epoch) != (healthy, self.tip.hash, self.tip.epoch) {
+            self.published.send_replace(Arc::new(Published { tip: self.tip.clone(), healthy }));
+        }
+    }
+}

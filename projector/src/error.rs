@@ -1,0 +1,15 @@
+//! What can go wrong with the read models.
+
+use stadion_eventlog::LogError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error(transparent)]
+    Log(#[from] LogError),
+    #[error("the database failed: {0}")]
+    Database(#[from] sqlx::Error),
+    #[error("a read model's row is not valid: {0}")]
+    Row(#[from] serde_json::Error),
+    #[error("the projector is {0} events behind the log; check that one is running")]
+    Behind(i64),
+}

@@ -1,0 +1,158 @@
+//! Moving the read models forward, and rebuilding them.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use jiff::Timestamp;
+use stadion_domain::{
+    allocation::Allocation,
+    event::{Event, Record},
+    id::{Position, ServerUid},
+    server::ServerState,
+    state::Objects,
+};
+use stadion_eventlog::{Database, Filter, History};
+use tokio::time::{sleep, timeout};
+use uuid::Uuid;
+
+use crate::{ReadError, rows};
+
+const EVENTS_PER_STEP: usize = 2000;
+/// A pause between steps lets events gather, which makes each far cheaper to project.
+const PAUSE: Duration = Duration::from_millis(10);
+const POLL: Duration = Duration::from_millis(500);
+
+/// Keeps the live read models up with the log.
+pub async fn run(database: Database) -> ! {
+    let (mut hints, mut failing) = (database.hints(), false);
+    loop {
+        hints.mark_unchanged();
+        let result = step(&database, None).await;
+        if let (Err(error), false) = (&result, failing) {
+            tracing::error!(%error, "the projector has stalled");
+        }
+        failing = result.is_err();
+        if !matches!(result, Ok(Progress::Behind)) {
+            sleep(PAUSE).await;
+            let _ = timeout(POLL, hints.changed()).await;
+        }
+    }
+}
+
+/// Builds the read models again from the first event, beside the live ones, and then swaps them.
+pub async fn rebuild(database: &Database) -> Result<(), ReadError> {
+    let generation: i32 = sqlx::query_scalar(
+        "INSERT INTO projections (live, format, position) VALUES (false, $1, 0) RETURNING generation",
+    )
+    .bind(Objects::FORMAT)
+    .fetch_one(database.pool())
+    .await?;
+    while step(database, Some(generation)).await? == Progress::Behind {}
+
+    // A query waits for whichever generation is live to reach the head, so it need not be there yet.
+    let mut swap = database.pool().begin().await?;
+    sqlx::query("DELETE FROM projections WHERE generation < $1")
+        .bind(generation)
+        .execute(&mut *swap)
+        .await?;
+    let promote = sqlx::query("UPDATE projections SET live = true WHERE generation = $1");
+    promote.bind(generation).execute(&mut *swap).await?;
+    swap.commit().await?;
+
+    for sweep in [
+        "DELETE FROM objects WHERE ctid = ANY(ARRAY(SELECT ctid FROM objects WHERE generation < $1 LIMIT 50000))",
+        "DELETE FROM allocations
+         WHERE ctid = ANY(ARRAY(SELECT ctid FROM allocations WHERE generation < $1 LIMIT 50000))",
+    ] {
+        while sqlx::query(sweep).bind(generation).execute(database.pool()).await?.rows_affected()
+            > 0
+        {}
+    }
+    Ok(())
+}
+
+#[derive(PartialEq, Eq)]
+enum Progress {
+    AtHead,
+    Behind,
+}
+
+/// Projects the next events into one generation, or into the live one.
+async fn step(database: &Database, generation: Option<i32>) -> Result<Progress, ReadError> {
+    let (generation, checkpoint): (i32, i64) = sqlx::query_as(
+        "SELECT generation, position FROM projections WHERE coalesce(generation = $1, live)",
+    )
+    .bind(generation)
+    .fetch_one(database.pool())
+    .await?;
+    let history = History::new(database);
+    let page = history.after(Position(checkpoint), &Filter::default(), EVENTS_PER_STEP).await?;
+    if page.records.is_empty() {
+        return Ok(Progress::AtHead);
+    }
+    let touched: Vec<Uuid> =
+        page.records.iter().flat_map(touches).collect::<BTreeSet<_>>().into_iter().collect();
+    let mut fold = Fold::new(rows::load(database.pool(), generation, &touched).await?);
+    page.records.iter().for_each(|record| fold.apply(record));
+
+    // If the checkpoint has moved, another projector did this work, and what was loaded is stale.
+    let mut transaction = database.pool().begin().await?;
+    let claimed =
+        sqlx::query("UPDATE projections SET position = $3 WHERE generation = $1 AND position = $2")
+            .bind(generation)
+            .bind(checkpoint)
+            .bind(page.searched_to.0)
+            .execute(&mut *transaction)
+            .await?;
+    if claimed.rows_affected() == 1 {
+        rows::store(&mut transaction, generation, &touched, &fold.objects).await?;
+        rows::begin_allocations(&mut transaction, generation, &fold.begun).await?;
+        rows::end_allocations(&mut transaction, generation, &fold.ends).await?;
+    }
+    transaction.commit().await?;
+    Ok(if page.has_more { Progress::Behind } else { Progress::AtHead })
+}
+
+/// The objects that an event can change. A server's events name its cluster but leave it alone.
+fn touches(record: &Record) -> impl Iterator<Item = Uuid> {
+    let subject = &record.subject;
+    let cluster = subject.cluster.as_ref().map(|cluster| cluster.uid.0);
+    let own = subject.server.as_ref().map(|s| s.uid.0).or(subject.token.map(|id| id.0)).or(cluster);
+    own.into_iter().chain(subject.fleet.as_ref().map(|fleet| fleet.uid.0))
+}
+
+struct Fold {
+    objects: Objects,
+    begun: Vec<(Position, Allocation)>,
+    ends: Vec<(ServerUid, Position, Timestamp)>,
+}
+
+impl Fold {
+    fn new(objects: Objects) -> Self {
+        Self { objects, begun: Vec::new(), ends: Vec::new() }
+    }
+
+    fn apply(&mut self, record: &Record) {
+        let uid = record.subject.server.as_ref().map(|server| server.uid);
+        let allocated = |objects: &Objects| {
+            objects
+                .servers
+                .get(&uid?)
+                .filter(|server| server.state == ServerState::Allocated)
+                .cloned()
+        };
+        let before = allocated(&self.objects);
+        self.objects.apply(record);
+        match (before, allocated(&self.objects), record.subject.allocation) {
+            (_, Some(server), Some(id)) => {
+                let match_id = match &record.event {
+                    Event::ServerAllocated { match_id, .. } => match_id.clone(),
+                    _ => None,
+                };
+                self.begun
+                    .push((record.position, Allocation::of(id, match_id, &server, record.time)));
+            }
+            (Some(server), None, _) => self.ends.push((server.uid, record.position, record.time)),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Queries. Each sees every write that was acknowledged before it began.
+
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use sqlx::{Postgres, QueryBuilder, Transaction};
+use stadion_domain::{
+    access::Token,
+    allocation::Allocation,
+    cluster::Cluster,
+    fleet::Fleet,
+    id::{AllocationId, Position},
+    name::{Name, Namespace, Text},
+    selector::{LabelSelector, Operator},
+    server::{Server, ServerState},
+    state::Objects,
+};
+use stadion_eventlog::{Database, History};
+use tokio::time::{Instant, sleep};
+use uuid::Uuid;
+
+use crate::{ReadError, rows};
+
+const FRESHNESS_LIMIT: Duration = Duration::from_secs(5);
+const FRESHNESS_POLL: Duration = Duration::from_millis(5);
+
+/// Which rows to list. Every condition that is set must hold.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    pub namespace: Option<Namespace>,
+    pub name: Option<Name>,
+    pub fleet: Option<Name>,
+    pub state: Option<ServerState>,
+    pub match_id: Option<Text>,
+    pub labels: LabelSelector,
+    /// The `next` of the page before.
+    pub cursor: Option<Text>,
+    pub limit: usize,
+}
+
+impl Selection {
+    pub fn one(namespace: Option<&Namespace>, name: &Name) -> Self {
+        Self {
+            namespace: namespace.cloned(),
+            name: Some(name.clone()),
+            limit: 1,
+            ..Self::default()
+        }
+    }
+}
+
+pub struct Listing<T> {
+    pub items: Vec<T>,
+    pub next: Option<String>,
+}
+
+/// One consistent view of the read models.
+pub struct Reader {
+    transaction: Transaction<'static, Postgres>,
+    generation: i32,
+    position: Position,
+}
+
+impl Reader {
+    /// Waits briefly for the projector to reach what is now the head.
+    pub async fn open(database: &Database) -> Result<Self, ReadError> {
+        let head = History::new(database).head().await?;
+        let (deadline, mut pause) = (Instant::now() + FRESHNESS_LIMIT, FRESHNESS_POLL);
+        loop {
+            let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+            let mut transaction = database.pool().begin_with(begin).await?;
+            let (generation, position) =
+                sqlx::query_as("SELECT generation, position FROM projections WHERE live")
+                    .fetch_one(&mut *transaction)
+                    .await?;
+            if position >= head.0 {
+                return Ok(Self { transaction, generation, position: Position(position) });
+            }
+            transaction.rollback().await?;
+            if Instant::now() >= deadline {
+                return Err(ReadError::Behind(head.0 - position));
+            }
+            sleep(pause).await;
+            pause = (pause * 2).min(FRESHNESS_POLL * 20);
+        }
+    }
+
+    /// The last event that this view reflects.
+    pub fn position(&self) -> Position {
+        self.position
+    }
+
+    pub async fn fleets(&mut self, selection: &Selection) -> Result<Listing<Fleet>, ReadError> {
+        self.objects(rows::FLEET, selection).await
+    }
+
+    pub async fn servers(&mut self, selection: &Selection) -> Result<Listing<Server>, ReadError> {
+        self.objects(rows::SERVER, selection).await
+    }
+
+    pub async fn clusters(&mut self, selection: &Selection) -> Result<Listing<Cluster>, ReadError> {
+        self.objects(rows::CLUSTER, selection).await
+    }
+
+    pub async fn tokens(&mut self, selection: &Selection) -> Result<Listing<Token>, ReadError> {
+        self.objects(rows::TOKEN, selection).await
+    }
+
+    pub async fn by_uid(&mut self, uids: &[Uuid]) -> Result<Objects, ReadError> {
+        rows::load(&mut *self.transaction, self.generation, uids).await
+    }
+
+    /// By name. Tokens can share one, so the cursor holds the UID too.
+    async fn objects<T: DeserializeOwned>(
+        &mut self,
+        kind: &str,
+        selection: &Selection,
+    ) -> Result<Listing<T>, ReadError> {
+        let mut query = self.select("name || '~' || uid, body FROM objects", selection);
+        query.push(" AND kind = ").push_bind(kind);
+        if let Some(cursor) = &selection.cursor {
+            let (name, uid) = cursor.split_once('~').unwrap_or((cursor, ""));
+            query.push(" AND name >= ").push_bind(name);
+            query
+                .push(" AND (name > ")
+                .push_bind(name)
+                .push(" OR uid::text > ")
+                .push_bind(uid)
+                .push(")");
+        }
+        query.push(format_args!(" ORDER BY name, uid LIMIT {}", selection.limit.saturating_add(1)));
+        let rows: Vec<(String, String)> =
+            query.build_query_as().persistent(false).fetch_all(&mut *self.transaction).await?;
+        listing(rows, selection.limit, |body| Ok(serde_json::from_str(&body)?))
+    }
+
+    /// Newest first; or the one with `id`.
+    pub async fn allocations(
+        &mut self,
+        selection: &Selection,
+        id: Option<AllocationId>,
+    ) -> Result<Listing<Allocation>, ReadError> {
+        let mut query = self.select("position, body, ended_at FROM allocations", selection);
+        if let Some(id) = id {
+            query.push(" AND id = ").push_bind(id.0);
+        }
+        if let Some(cursor) = &selection.cursor {
+            query.push(" AND position < ").push_bind(cursor.parse::<i64>().unwrap_or(0));
+        }
+        query.push(format_args!(
+            " ORDER BY position DESC LIMIT {}",
+            selection.limit.saturating_add(1)
+        ));
+        let rows: Vec<(i64, String, Option<jiff_sqlx::Timestamp>)> =
+            query.build_query_as().persistent(false).fetch_all(&mut *self.transaction).await?;
+        let rows =
+            rows.into_iter().map(|(position, body, end)| (position.to_string(), (body, end)));
+        listing(rows.collect(), selection.limit, |(body, end)| {
+            Ok(Allocation {
+                ended_at: end.map(|end| end.to_jiff()),
+                ..serde_json::from_str(&body)?
+            })
+        })
+    }
+
+    fn select(&self, what: &'static str, selection: &Selection) -> QueryBuilder<Postgres> {
+        let mut query = QueryBuilder::new(format!("SELECT {what} WHERE generation = "));
+        query.push_bind(self.generation);
+        for (column, wanted) in [
+            ("namespace", Some(selection.namespace.as_deref().unwrap_or_default())),
+            ("name", selection.name.as_deref()),
+            ("fleet", selection.fleet.as_deref()),
+            ("state", selection.state.map(<&str>::from)),
+            ("match_id", selection.match_id.as_deref()),
+        ] {
+            if let Some(wanted) = wanted {
+                query.push(format_args!(" AND {column} = ")).push_bind(wanted);
+            }
+        }
+        for term in &selection.labels.0 {
+            let negated = matches!(term.operator, Some(Operator::NotIn | Operator::DoesNotExist));
+            query.push(" AND (labels ->> ").push_bind(&*term.key);
+            if term.values.is_empty() {
+                query.push(" IS NOT NULL)");
+            } else {
+                let values: Vec<&str> = term.values.iter().map(|value| &**value).collect();
+                query.push(" = ANY(").push_bind(values).push("))");
+            }
+            query.push(if negated { " IS NOT TRUE" } else { " IS TRUE" });
+        }
+        query
+    }
+}
+
+/// `rows` has each row's cursor, and one row more than `limit` if there is another page.
+fn listing<R, T>(
+    mut rows: Vec<(String, R)>,
+    limit: usize,
+    read: impl Fn(R) -> Result<T, ReadError>,
+) -> Result<Listing<T>, ReadError> {
+    let has_more = rows.len() > limit;
+    rows.truncate(limit);
+    let next = rows.last().filter(|_| has_more).map(|(cursor, _)| cursor.clone());
+    Ok(Listing {
+        items: rows.into_iter().map(|(_, row)| read(row)).collect::<Result<_, _>>()?,
+        next,
+    })
+}

@@ -1,0 +1,187 @@
+//! Objects and allocations as rows.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use jiff_sqlx::ToSqlx;
+use serde::Serialize;
+use sqlx::{PgConnection, PgExecutor};
+use stadion_domain::{
+    allocation::Allocation,
+    id::{ClusterUid, FleetUid, Position, ServerUid, TokenId},
+    metadata::Labels,
+    state::Objects,
+};
+use uuid::Uuid;
+
+use crate::ReadError;
+
+pub(crate) const FLEET: &str = "Fleet";
+pub(crate) const SERVER: &str = "GameServer";
+pub(crate) const CLUSTER: &str = "Cluster";
+pub(crate) const TOKEN: &str = "Token";
+
+pub(crate) async fn load(
+    executor: impl PgExecutor<'_>,
+    generation: i32,
+    uids: &[Uuid],
+) -> Result<Objects, ReadError> {
+    let rows: Vec<(Uuid, String, String)> = sqlx::query_as(
+        "SELECT uid, kind, body FROM objects WHERE generation = $1 AND uid = ANY($2)",
+    )
+    .bind(generation)
+    .bind(uids)
+    .fetch_all(executor)
+    .await?;
+    let mut objects = Objects::default();
+    for (uid, kind, body) in rows {
+        match kind.as_str() {
+            FLEET => drop(objects.fleets.insert(FleetUid(uid), serde_json::from_str(&body)?)),
+            SERVER => drop(objects.servers.insert(ServerUid(uid), serde_json::from_str(&body)?)),
+            CLUSTER => drop(objects.clusters.insert(ClusterUid(uid), serde_json::from_str(&body)?)),
+            _ => drop(objects.tokens.insert(TokenId(uid), serde_json::from_str(&body)?)),
+        }
+    }
+    Ok(objects)
+}
+
+#[derive(Default)]
+struct ObjectRow<'a> {
+    uid: Uuid,
+    kind: &'a str,
+    namespace: &'a str,
+    name: &'a str,
+    fleet: Option<&'a str>,
+    state: Option<&'a str>,
+    labels: String,
+    body: String,
+}
+
+impl<'a> ObjectRow<'a> {
+    fn new(
+        (kind, uid, name): (&'a str, Uuid, &'a str),
+        labels: &Labels,
+        object: &Arc<impl Serialize>,
+    ) -> Result<Self, ReadError> {
+        let (labels, body) = (serde_json::to_string(labels)?, serde_json::to_string(object)?);
+        Ok(Self { uid, kind, name, labels, body, ..Self::default() })
+    }
+}
+
+fn object_rows(objects: &Objects) -> Result<Vec<ObjectRow<'_>>, ReadError> {
+    let fleets = objects.fleets.values().map(|fleet| {
+        let row = ObjectRow::new((FLEET, fleet.uid.0, &fleet.name), &fleet.metadata.labels, fleet)?;
+        Ok(ObjectRow { namespace: &fleet.namespace, ..row })
+    });
+    let servers = objects.servers.values().map(|server| {
+        let row =
+            ObjectRow::new((SERVER, server.uid.0, &server.name), &server.metadata.labels, server)?;
+        let fleet = server.fleet.as_ref().map(|fleet| &*fleet.name);
+        Ok(ObjectRow {
+            namespace: &server.namespace,
+            fleet,
+            state: Some(server.state.into()),
+            ..row
+        })
+    });
+    let clusters = objects.clusters.values();
+    let clusters = clusters.map(|c| ObjectRow::new((CLUSTER, c.uid.0, &c.name), &c.spec.labels, c));
+    let tokens = objects.tokens.values();
+    let tokens = tokens.map(|t| ObjectRow::new((TOKEN, t.id.0, &t.name), &Labels::new(), t));
+    fleets.chain(servers).chain(clusters).chain(tokens).collect()
+}
+
+fn column<'a, R, T>(rows: &'a [R], value: impl Fn(&'a R) -> T) -> Vec<T> {
+    rows.iter().map(value).collect()
+}
+
+/// Writes `objects`, and deletes those of `touched` that are no longer among them.
+pub(crate) async fn store(
+    connection: &mut PgConnection,
+    generation: i32,
+    touched: &[Uuid],
+    objects: &Objects,
+) -> Result<(), ReadError> {
+    let rows = object_rows(objects)?;
+    let kept: std::collections::HashSet<_> = rows.iter().map(|row| row.uid).collect();
+    let gone: Vec<_> = touched.iter().copied().filter(|uid| !kept.contains(uid)).collect();
+    sqlx::query(
+        "WITH deleted AS (DELETE FROM objects WHERE generation = $1 AND uid = ANY($2))
+         INSERT INTO objects (generation, uid, kind, namespace, name, fleet, state, labels, body)
+         SELECT $1, * FROM unnest($3::uuid[], $4::text[], $5::text[], $6::text[], $7::text[],
+                                  $8::text[], $9::text[]::jsonb[], $10::text[])
+         ON CONFLICT (uid, generation) DO UPDATE
+         SET state = excluded.state, labels = excluded.labels, body = excluded.body",
+    )
+    .bind(generation)
+    .bind(gone)
+    .bind(column(&rows, |row| row.uid))
+    .bind(column(&rows, |row| row.kind))
+    .bind(column(&rows, |row| row.namespace))
+    .bind(column(&rows, |row| row.name))
+    .bind(column(&rows, |row| row.fleet))
+    .bind(column(&rows, |row| row.state))
+    .bind(column(&rows, |row| row.labels.as_str()))
+    .bind(column(&rows, |row| row.body.as_str()))
+    .execute(connection)
+    .await?;
+    Ok(())
+}
+
+pub(crate) async fn begin_allocations(
+    connection: &mut PgConnection,
+    generation: i32,
+    begun: &[(Position, Allocation)],
+) -> Result<(), ReadError> {
+    if begun.is_empty() {
+        return Ok(());
+    }
+    let labels =
+        begun.iter().map(|(_, allocation)| serde_json::to_string(&allocation.metadata.labels));
+    let bodies = begun.iter().map(|(_, allocation)| serde_json::to_string(allocation));
+    sqlx::query(
+        "INSERT INTO allocations (generation, position, id, namespace, fleet, server, match_id, labels, body)
+         SELECT $1, * FROM unnest($2::bigint[], $3::uuid[], $4::text[], $5::text[], $6::uuid[],
+                                  $7::text[], $8::text[]::jsonb[], $9::text[])",
+    )
+    .bind(generation)
+    .bind(column(begun, |(position, _)| position.0))
+    .bind(column(begun, |(_, a)| a.id.0))
+    .bind(column(begun, |(_, a)| &*a.namespace))
+    .bind(column(begun, |(_, a)| a.fleet.as_deref()))
+    .bind(column(begun, |(_, a)| a.game_server_uid.0))
+    .bind(column(begun, |(_, a)| a.match_id.as_deref()))
+    .bind(labels.collect::<Result<Vec<_>, _>>()?)
+    .bind(bodies.collect::<Result<Vec<_>, _>>()?)
+    .execute(connection)
+    .await?;
+    Ok(())
+}
+
+/// Ends each open allocation at the first of its server's `ends` that came after it.
+pub(crate) async fn end_allocations(
+    connection: &mut PgConnection,
+    generation: i32,
+    ends: &[(ServerUid, Position, Timestamp)],
+) -> Result<(), ReadError> {
+    if ends.is_empty() {
+        return Ok(());
+    }
+    sqlx::query(
+        "UPDATE allocations SET ended_at = first_end.time
+         FROM (SELECT DISTINCT ON (open.id) open.id, ends.time
+               FROM unnest($2::uuid[], $3::bigint[], $4::timestamptz[]) AS ends (server, position, time)
+               JOIN allocations AS open ON open.server = ends.server AND open.position < ends.position
+               WHERE open.generation = $1 AND open.ended_at IS NULL AND open.server = ANY($2)
+               ORDER BY open.id, ends.position) AS first_end
+         WHERE generation = $1 AND allocations.id = first_end.id",
+    )
+    .bind(generation)
+    .bind(column(ends, |(server, ..)| server.0))
+    .bind(column(ends, |(_, position, _)| position.0))
+    .bind(column(ends, |(.., time)| time.to_sqlx()))
+    .persistent(false)
+    .execute(connection)
+    .await?;
+    Ok(())
+}

@@ -1,0 +1,26 @@
+//! Snapshots, and the removal of what has expired.
+
+use std::time::Duration;
+
+use stadion_eventlog::{Log, LogError, leases};
+
+const INTERVAL: Duration = Duration::from_secs(30);
+/// A snapshot costs about as much as replaying one event for each server, so they are no closer
+/// than that, nor than this.
+const LEAST_SPACING: usize = 20_000;
+
+pub(crate) async fn run(log: &Log) -> ! {
+    loop {
+        tokio::time::sleep(INTERVAL).await;
+        if let Err(error) = tidy(log).await {
+            tracing::warn!(%error, "housekeeping failed, and will be tried again");
+        }
+    }
+}
+
+async fn tidy(log: &Log) -> Result<(), LogError> {
+    log.expire_keys().await?;
+    leases::forget_old(log.database()).await?;
+    let spacing = log.read(|state| state.objects().servers.len()).max(LEAST_SPACING);
+    log.snapshot(i64::try_from(spacing).unwrap_or(i64::MAX)).await.map(drop)
+}
