@@ -83,6 +83,11 @@ impl Cluster {
     pub fn reference(&self) -> Ref<ClusterUid> {
         Ref { name: self.name.clone(), uid: self.uid }
     }
+
+    /// A stray pod that still runs may hold a match, so it is left for a person to judge.
+    pub fn removable_strays(&self) -> Vec<StrayPod> {
+        self.strays.iter().filter(|pod| pod.finished).cloned().collect()
+    }
 }
 
 /// Why no cluster can take a server.

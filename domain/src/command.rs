@@ -103,9 +103,11 @@ pub enum Command {
         pods: Vec<StrayPod>,
     },
     LoseAgent(AgentSession),
+    /// `calls` are the last that were waiting. They come first, and in the same commit.
     ConnectSidecar {
         server: ServerUid,
         gateway: GatewayId,
+        calls: Vec<NumberedCall>,
     },
     CallSdk {
         server: ServerUid,

@@ -21,6 +21,7 @@ pub mod invariants;
 pub mod link;
 pub mod metadata;
 pub mod name;
+pub mod outbox;
 pub mod plan;
 pub mod pod;
 pub mod pod_policy;

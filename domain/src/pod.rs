@@ -111,6 +111,17 @@ pub struct Ending {
     pub reason: Text,
 }
 
+impl Ending {
+    /// `cause` is what the runtime knows beyond the code, such as `OOMKilled`.
+    pub fn exited(code: i32, cause: Option<&str>) -> Self {
+        let cause = cause.map(|cause| format!(" ({cause})")).unwrap_or_default();
+        Self {
+            exit_code: Some(code),
+            reason: format!("the game exited with code {code}{cause}").into(),
+        }
+    }
+}
+
 /// A pod as its runtime last saw it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ObservedPod {
@@ -140,7 +151,7 @@ pub enum Observation {
 }
 
 /// A pod of this cluster's that the log knows nothing about.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 pub struct StrayPod {
     pub namespace: Namespace,
     pub name: Name,

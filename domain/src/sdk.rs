@@ -7,6 +7,7 @@ use crate::{
     id::AllocationId,
     input::{Invalid, checked},
     metadata::Metadata,
+    server::ServerState,
 };
 
 /// A game can set only keys that start with this.
@@ -67,6 +68,31 @@ impl SdkCall {
         })
     }
 
+    /// Whether a server that is already so would stay just as it is.
+    pub fn changes_nothing(&self, state: ServerState, metadata: &Metadata) -> bool {
+        match self {
+            Self::SetLabel { .. } | Self::SetAnnotation { .. } => {
+                self.patch().is_ok_and(|patch| metadata.includes(&patch))
+            }
+            Self::Ready { .. } if state == ServerState::Ready => true,
+            _ => matches!(state, ServerState::Unhealthy | ServerState::Shutdown),
+        }
+    }
+
+    pub fn changes_state(&self) -> bool {
+        !matches!(self, Self::SetLabel { .. } | Self::SetAnnotation { .. })
+    }
+
+    /// How many bytes of the game's own text it carries.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::SetLabel { key, value } | Self::SetAnnotation { key, value } => {
+                key.len() + value.len()
+            }
+            _ => 0,
+        }
+    }
+
     /// Whether `later` leaves nothing of this call's effect, so that a full queue may drop it.
     pub fn is_superseded_by(&self, later: &Self) -> bool {
         use SdkCall::{Allocate, Ready, Reserve, SetAnnotation, SetLabel};
@@ -77,7 +103,7 @@ impl SdkCall {
                 Ready { .. } | Reserve { .. } | Allocate,
                 Ready { .. } | Reserve { .. } | Allocate,
             ) => true,
-            _ => false,
+            _ => self == later,
         }
     }
 }

@@ -69,7 +69,7 @@ pub fn decide(state: &State, command: &Command, context: Context<'_>) -> Result<
         C::ReportPods { session, observations } => pods::report(d, *session, observations),
         C::ReportStrays { session, pods } => clusters::report_strays(d, *session, pods),
         C::LoseAgent(session) => clusters::lose(d, *session),
-        C::ConnectSidecar { server, gateway } => sdk::connect(d, *server, *gateway),
+        C::ConnectSidecar { server, gateway, calls } => sdk::connect(d, *server, *gateway, calls),
         C::CallSdk { server, calls } => sdk::call(d, *server, calls),
         C::LoseSidecars(links) => sdk::lose(d, links),
         C::GrowFleet(fleet) => fleets::grow(d, *fleet),

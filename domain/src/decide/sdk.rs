@@ -18,7 +18,14 @@ fn find(d: &mut Draft, uid: ServerUid) -> Result<Arc<Server>, Refusal> {
     d.server(uid).ok_or_else(|| Refusal::NotFound(format!("GameServer {uid}")))
 }
 
-pub(super) fn connect(d: &mut Draft, uid: ServerUid, gateway: GatewayId) -> Decided {
+pub(super) fn connect(
+    d: &mut Draft,
+    uid: ServerUid,
+    gateway: GatewayId,
+    calls: &[NumberedCall],
+) -> Decided {
+    call(d, uid, calls)?;
+    d.cause.call = None;
     let server = find(d, uid)?;
     let generation = d.emit(&*server, Event::SidecarConnected { gateway }).position;
     Ok(Outcome::Connected { generation })

@@ -11,7 +11,7 @@ mod search;
 
 use std::sync::Arc;
 
-use imbl::{OrdMap, OrdSet};
+use imbl::{OrdMap, OrdSet, ordmap::DiffItem};
 use jiff::Timestamp;
 
 use self::{groups::Groups, pools::Pools};
@@ -120,6 +120,18 @@ impl State {
         self.by_cluster.members(&cluster).filter_map(|uid| self.server(uid))
     }
 
+    /// The servers that came, changed or went. What the two states share is skipped unread.
+    pub fn servers_changed_since<'a>(
+        &'a self,
+        earlier: &'a Self,
+    ) -> impl Iterator<Item = ServerUid> {
+        earlier.objects.servers.diff(&self.objects.servers).map(|difference| match difference {
+            DiffItem::Add(uid, _)
+            | DiffItem::Remove(uid, _)
+            | DiffItem::Update { new: (uid, _), .. } => *uid,
+        })
+    }
+
     /// What a server's agent needs to know of it.
     pub fn desired(&self, server: &Server) -> Option<DesiredServer> {
         let template = self.objects.template_of(server)?;
@@ -175,10 +187,10 @@ impl State {
         }
         match (before, after) {
             (None, Some(s)) => {
-                drop(self.server_names.insert((s.namespace.clone(), s.name.clone()), uid))
+                self.server_names.insert((s.namespace.clone(), s.name.clone()), uid);
             }
             (Some(s), None) => {
-                drop(self.server_names.remove(&(s.namespace.clone(), s.name.clone())))
+                self.server_names.remove(&(s.namespace.clone(), s.name.clone()));
             }
             _ => {}
         }

@@ -1,1 +1,116 @@
+//! One cluster's agent. It dials the gateway, and makes the cluster's pods match what it is told.
+//!
+//! ```text
+//!  gateway ── desired servers ──> reconciler ── create, delete, fetch ──> runtime
+//!     ^                            │     ^                                   │
+//!     └──────── observations ──────┘     └────────── inventory <── watch ────┘
+//! ```
+//!
+//! Nothing outlives a connection but the pods themselves, so a crash at any point heals.
 
+mod inventory;
+pub mod kubernetes;
+pub mod process;
+mod reconciler;
+mod runtime;
+mod session;
+
+use std::{sync::Arc, time::Duration};
+
+use jiff::SignedDuration;
+use stadion_domain::{cluster::AgentProfile, port_table::PortTable};
+use stadion_protocol::{
+    client::{Client, ClientError},
+    link::Backoff,
+    rest::ProblemKind,
+};
+
+pub use self::runtime::{Runtime, RuntimeError};
+use self::session::Parting;
+
+/// How soon a change of the cluster's signing keys is reported.
+const KEY_CHECK: Duration = Duration::from_secs(30);
+
+#[derive(Debug, thiserror::Error)]
+pub enum AgentError {
+    #[error(transparent)]
+    Runtime(#[from] RuntimeError),
+    #[error("the gateway refused this agent: {0}")]
+    Refused(String),
+}
+
+pub struct Agent<R> {
+    pub client: Client,
+    pub runtime: Arc<R>,
+    pub ports: PortTable,
+    /// How long a node may go without a server's address before the change is believed.
+    pub address_grace: SignedDuration,
+}
+
+impl<R: Runtime> Agent<R> {
+    /// Ends only for a reason that trying again would not cure.
+    pub async fn run(mut self) -> AgentError {
+        let mut profile = match self.profile().await {
+            Ok(profile) => profile,
+            Err(error) => return error.into(),
+        };
+        let (mut backoff, mut standby, mut complained) = (Backoff::default(), false, false);
+        loop {
+            let new_keys = keys_change(self.runtime.clone(), profile.clone());
+            let parting = tokio::select! {
+                parting = session::run(&mut self, &profile, standby) => parting,
+                changed = new_keys => {
+                    profile = changed;
+                    continue;
+                }
+            };
+            match parting {
+                Parting::Dropped => {
+                    tracing::warn!("lost the gateway; pods are left as they are until it is back");
+                    (backoff, standby, complained) = Default::default();
+                }
+                Parting::Superseded => {
+                    if !std::mem::replace(&mut standby, true) {
+                        tracing::warn!("another agent speaks for this cluster; standing by");
+                    }
+                }
+                Parting::Refused(reason) => return AgentError::Refused(reason),
+                Parting::Unreachable(ClientError::Problem(problem))
+                    if problem.is(ProblemKind::Unauthenticated)
+                        || problem.is(ProblemKind::Forbidden) =>
+                {
+                    return AgentError::Refused(format!(
+                        "{problem}; it needs a token from `stadion token create --role agent`"
+                    ));
+                }
+                Parting::Unreachable(error) => {
+                    if !std::mem::replace(&mut complained, true) {
+                        tracing::warn!(?error, "cannot reach the gateway; trying again");
+                    }
+                }
+            }
+            backoff.wait().await;
+        }
+    }
+
+    async fn profile(&self) -> Result<AgentProfile, RuntimeError> {
+        Ok(AgentProfile {
+            identity: self.runtime.identify().await?,
+            runtime: R::KIND,
+            version: env!("CARGO_PKG_VERSION").into(),
+            namespaces: self.runtime.namespaces(),
+            port_ranges: self.ports.names(),
+            keys: self.runtime.keys().await?,
+        })
+    }
+}
+
+async fn keys_change(runtime: Arc<impl Runtime>, profile: AgentProfile) -> AgentProfile {
+    loop {
+        tokio::time::sleep(KEY_CHECK).await;
+        match runtime.keys().await {
+            Ok(keys) if keys != profile.keys => return AgentProfile { keys, ..profile },
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Telling the user what went wrong, and what to do next.
+
+use std::{io, process::ExitCode};
+
+use stadion_protocol::{client::ClientError, rest::ProblemKind as Kind};
+
+use crate::operator::printable;
+
+const ADVICE: [(Kind, &str); 7] = [
+    (Kind::Unauthenticated, "set STADION_TOKEN to a token from `stadion token create`"),
+    (Kind::Forbidden, "ask an administrator for a token with that right"),
+    (Kind::NotFound, "`stadion get` lists what there is, and -n chooses the namespace"),
+    (Kind::Invalid, "correct these fields, and try again"),
+    (Kind::NoServerAvailable, "see `stadion get fleets`, and add servers with `stadion scale`"),
+    (Kind::IdempotencyKeyReused, "use a new key for a new request"),
+    (Kind::Unavailable, "the gateway's log says more"),
+];
+
+pub(crate) fn report(error: &anyhow::Error) -> ExitCode {
+    // Whoever was reading has read enough, as `head` does.
+    if error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    {
+        return ExitCode::SUCCESS;
+    }
+    let mut text = error.to_string();
+    for cause in error.chain().skip(1).map(ToString::to_string) {
+        // Many errors repeat their cause.
+        if !text.contains(&cause) {
+            text += &format!(": {cause}");
+        }
+    }
+    eprintln!("error: {}", text.lines().map(printable).collect::<Vec<_>>().join("\n"));
+    if let Some(advice) = error.downcast_ref().and_then(advice) {
+        eprintln!("next: {advice}");
+    }
+    ExitCode::FAILURE
+}
+
+fn advice(error: &ClientError) -> Option<&'static str> {
+    match error {
+        ClientError::Problem(problem) => {
+            ADVICE.iter().find(|(kind, _)| problem.is(*kind)).map(|(_, advice)| *advice)
+        }
+        _ => {
+            Some("check STADION_URL (and STADION_CA_FILE for a private CA), or start `stadion dev`")
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! `stadion dev`: every role in one process, on this machine.
+
+pub(crate) mod folder;
+pub(crate) mod postgres;
+pub(crate) mod provision;
+mod welcome;
+
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    path::PathBuf,
+    pin::pin,
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::bail;
+use jiff::SignedDuration;
+use stadion_agent::{Agent, Runtime, process::Processes};
+use stadion_eventlog::Log;
+use stadion_gateway::Gateway;
+use stadion_protocol::client::{Client, Endpoint};
+use tokio::task::{JoinSet, spawn_blocking};
+use tokio_util::sync::CancellationToken;
+
+use self::{
+    folder::{Connection, DATA_DIR_VARIABLE, DevFolder},
+    postgres::Postgres,
+};
+use crate::{
+    roles::{DatabaseFlags, PortFlags},
+    signals::stop_requested,
+};
+
+/// How long games get to stop by themselves when `dev` does.
+const GAMES_GRACE: Duration = Duration::from_secs(3);
+
+#[derive(clap::Args)]
+pub(crate) struct Dev {
+    /// Where everything is kept [default: ~/.local/share/stadion/dev]
+    #[arg(long, env = DATA_DIR_VARIABLE, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    /// The gateway's address; port 0 takes any free one
+    #[arg(long, default_value = "127.0.0.1:8470", value_name = "ADDR")]
+    listen: SocketAddr,
+    /// Use this database, not a private one
+    #[arg(long, value_name = "URL")]
+    database_url: Option<String>,
+    /// Leave out the demo fleet
+    #[arg(long)]
+    empty: bool,
+    #[command(flatten)]
+    ports: PortFlags,
+}
+
+impl Dev {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let stop = stop_requested()?;
+        let folder = DevFolder::claim(self.data_dir.clone())?;
+        if let Some(url) = &self.database_url {
+            return self.serve(&folder, url, stop).await;
+        }
+        let path = folder.path.join("postgres");
+        let mut postgres = spawn_blocking(move || Postgres::start(&path)).await??;
+        let url = postgres.url().to_owned();
+        let stop = async {
+            let crash = async {
+                while postgres.check().is_ok() {
+                    tokio::time::sleep(Duration::from_secs(1)).await;
+                }
+            };
+            futures::future::select(pin!(stop), pin!(crash)).await;
+        };
+        let served = self.serve(&folder, &url, stop).await;
+        postgres.check().and(served)
+    }
+
+    async fn serve(
+        &self,
+        folder: &DevFolder,
+        url: &str,
+        stop: impl Future<Output = ()>,
+    ) -> anyhow::Result<()> {
+        let (database_url, key) = (url.to_owned(), folder.signing_key()?);
+        let log = Log::open(DatabaseFlags { database_url: url.to_owned() }.open().await?).await?;
+        let start = log.state().position();
+        let gateway = Gateway::bind(log.clone(), key.clone(), self.listen, None)?;
+        let mut address = gateway.address();
+        if address.ip().is_unspecified() {
+            address.set_ip(Ipv4Addr::LOCALHOST.into());
+        }
+        let endpoint = Endpoint { url: format!("http://{address}"), ca: None };
+        let games = Arc::new(Processes::open(&folder.path.join("games"), &endpoint, address.ip())?);
+        let cluster = provision::cluster(&log, &games.identify().await?).await?;
+        let client =
+            Client::new(&endpoint, &provision::token(&log, &key, Some(cluster.clone())).await?)?;
+        let connection = Connection {
+            url: endpoint.url,
+            token: provision::token(&log, &key, None).await?,
+            database_url,
+        };
+        if !self.empty {
+            provision::demo_fleet(&log).await?;
+        }
+
+        let (closing, mut roles) = (CancellationToken::new(), JoinSet::<anyhow::Error>::new());
+        let (database, central) = (log.database().clone(), log.clone());
+        let agent = Agent {
+            client,
+            runtime: games.clone(),
+            ports: self.ports.table(),
+            address_grace: SignedDuration::ZERO,
+        };
+        roles.spawn(async { stadion_projector::run(database).await });
+        roles.spawn(async { stadion_central::run(central).await });
+        roles.spawn(async { agent.run().await.into() });
+        let work = async {
+            let greet = async {
+                welcome::settle(log.clone(), &cluster, start, !self.empty).await;
+                folder.announce(&connection)?;
+                welcome::print(&log.state(), &connection, &folder.path)?;
+                log.stopped().await;
+                bail!("the log's writer has crashed")
+            };
+            let result = tokio::select! {
+                () = stop => Ok(()),
+                result = greet => result,
+                Some(error) = roles.join_next() => Err(error.unwrap_or_else(Into::into)),
+            };
+            // The gateway stays up meanwhile, so that sidecars can deliver their last calls.
+            roles.shutdown().await;
+            let stopped = games.stop_all(GAMES_GRACE).await;
+            closing.cancel();
+            result.and(stopped.map_err(Into::into))
+        };
+        let (worked, served) = tokio::join!(work, gateway.run(closing.cancelled()));
+        worked.and(served.map_err(Into::into))
+    }
+}

@@ -1,0 +1,84 @@
+//! What `dev` puts into the log for itself. Each step finds what an earlier run left.
+
+use anyhow::bail;
+use jiff::Timestamp;
+use stadion_domain::{
+    access::{Actor, DEFAULT_LIFETIME, Grant, MAX_LIFETIME, Role, Scope},
+    cluster::{ClusterSpec, Runtime},
+    command::{Command, Outcome, Precondition},
+    name::{Name, Namespace, Text},
+    spec::Manifest,
+};
+use stadion_eventlog::{Log, Submission};
+use stadion_gateway::SigningKey;
+use stadion_protocol::documents;
+
+pub(super) const DEMO_FLEET: &str = "demo";
+
+async fn submit(log: &Log, command: Command) -> anyhow::Result<Outcome> {
+    Ok(log.submit_internal(Submission::new(Actor::system("cli"), command)).await?)
+}
+
+/// A cluster is bound to one folder, so a second folder on the same database gets another name.
+pub(super) async fn cluster(log: &Log, identity: &Text) -> anyhow::Result<Name> {
+    let state = log.state();
+    if let Some(own) =
+        state.clusters().find(|c| c.profile.as_ref().is_some_and(|p| p.identity == *identity))
+    {
+        return Ok(own.name.clone());
+    }
+    let mut name: Name = "local".parse()?;
+    if state.cluster_named(&name).is_some() {
+        name = format!("local-{:.8}", &**identity).parse()?;
+    }
+    let spec = ClusterSpec { runtime: Runtime::Process, ..ClusterSpec::default() };
+    submit(log, Command::PutCluster { name: name.clone(), spec, precondition: Precondition::None })
+        .await?;
+    Ok(name)
+}
+
+pub(super) async fn token(
+    log: &Log,
+    key: &SigningKey,
+    cluster: Option<Name>,
+) -> anyhow::Result<String> {
+    let (name, role) =
+        if cluster.is_some() { ("dev-agent", Role::Agent) } else { ("dev", Role::Admin) };
+    let (state, soon) = (log.state(), Timestamp::now().checked_add(DEFAULT_LIFETIME)?);
+    let existing = state.objects().tokens.values().find(|token| {
+        let same = (&*token.name, token.role, &token.namespaces) == (name, role, &Scope::ALL);
+        same && token.cluster.as_ref().map(|c| &c.name) == cluster.as_ref()
+            && token.expires_at > soon
+    });
+    match existing {
+        Some(token) => Ok(key.sign(token, state.position())?),
+        None => {
+            let lifetime = Some(MAX_LIFETIME);
+            issue(
+                log,
+                key,
+                Grant { name: name.into(), role, namespaces: Scope::ALL, cluster, lifetime },
+            )
+            .await
+        }
+    }
+}
+
+/// Issues a token on the authority of holding the database and the key.
+pub(crate) async fn issue(log: &Log, key: &SigningKey, grant: Grant) -> anyhow::Result<String> {
+    match submit(log, Command::IssueToken(grant)).await? {
+        Outcome::Issued(token) => Ok(key.sign(&token, log.state().position())?),
+        other => bail!("the log answered {other:?}"),
+    }
+}
+
+/// A demo fleet that the user has changed stays as they left it.
+pub(super) async fn demo_fleet(log: &Log) -> anyhow::Result<()> {
+    if log.state().fleet_named(&Namespace::default(), &DEMO_FLEET.parse()?).is_none() {
+        let manifests =
+            Manifest::parse_all(documents::parse(include_bytes!("demo-fleet.yaml"))?, None)?;
+        submit(log, Command::Apply { manifests, precondition: Precondition::None, dry_run: false })
+            .await?;
+    }
+    Ok(())
+}

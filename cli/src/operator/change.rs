@@ -1,0 +1,226 @@
+//! Applying, scaling, deleting and registering.
+
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, bail, ensure};
+use reqwest::{Method, StatusCode};
+use serde_json::{Value, json};
+use stadion_domain::{
+    cluster::Runtime,
+    command::Applied,
+    name::{Name, Namespace},
+    spec::{Manifest, Naming},
+};
+use stadion_protocol::{
+    client::{fetch, send},
+    documents,
+    rest::ApplyResult,
+};
+
+use super::{
+    gateway::{GatewayFlags, NamespaceFlag},
+    kind::Kind,
+    output::say,
+    pair,
+};
+
+/// The documents in a file, in a folder's files, or on standard input.
+pub(super) fn read_documents(path: &Path) -> anyhow::Result<Vec<Value>> {
+    let read = || {
+        if path.is_dir() {
+            let mut files = path
+                .read_dir()?
+                .map(|entry| Ok(entry?.path()))
+                .collect::<anyhow::Result<Vec<_>>>()?;
+            files.retain(|file| {
+                file.extension()
+                    .is_some_and(|end| ["yaml", "yml", "json"].iter().any(|known| end == *known))
+            });
+            files.sort();
+            return Ok(files
+                .iter()
+                .map(|file| read_documents(file))
+                .collect::<Result<Vec<_>, _>>()?
+                .concat());
+        }
+        let source: Box<dyn Read> =
+            if path == "-" { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) };
+        let mut bytes = Vec::new();
+        source.take(documents::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() <= documents::MAX_BYTES, "it is larger than 3 MiB: split it");
+        Ok(documents::parse(&bytes)?)
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn read_all(paths: &[PathBuf]) -> anyhow::Result<Vec<Value>> {
+    Ok(paths.iter().map(|path| read_documents(path)).collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Apply {
+    /// A YAML or JSON file, a folder of them, or - for standard input; may be repeated
+    #[arg(short = 'f', long = "filename", required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    namespace: NamespaceFlag,
+    /// Say what would happen, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    gateway: GatewayFlags,
+}
+
+impl Apply {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let documents = read_all(&self.files)?;
+        let request = self.gateway.client()?.request(Method::POST, "/v1/apply").json(&documents);
+        let request = request
+            .query(&[("namespace", &self.namespace.namespace)])
+            .query(&[("dryRun", self.dry_run)]);
+        let ApplyResult { items, dry_run } = fetch(request).await?;
+        items.iter().try_for_each(|Applied { kind, name, result, .. }| {
+            say(format_args!(
+                "{}/{name} {result}{}",
+                Kind::from(*kind),
+                if dry_run { " (dry run)" } else { "" }
+            ))
+        })
+    }
+}
+
+#[derive(clap::Args)]
+#[command(override_usage = "stadion scale [fleet] <NAME> --replicas <COUNT> [OPTIONS]")]
+pub(crate) struct Scale {
+    /// The fleet: NAME, fleet NAME or fleet/NAME
+    #[arg(required = true, num_args = 1..=2, value_name = "NAME")]
+    words: Vec<String>,
+    /// Its size, counting Allocated and Reserved servers
+    #[arg(long, value_name = "COUNT")]
+    replicas: u32,
+    #[command(flatten)]
+    namespace: NamespaceFlag,
+    #[command(flatten)]
+    gateway: GatewayFlags,
+}
+
+impl Scale {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let words = self.words.join("/");
+        let (kind, name) = words.split_once('/').unwrap_or(("fleet", &words));
+        let is_fleet = <Kind as clap::ValueEnum>::from_str(kind, true) == Ok(Kind::Fleet);
+        ensure!(is_fleet, "only a fleet can be scaled: stadion scale NAME --replicas COUNT");
+        let name: Name = name.parse().context("the fleet's name")?;
+        let path = Kind::Fleet.path(&self.namespace.or_default(), &name) + "/scale";
+        send(
+            self.gateway
+                .client()?
+                .request(Method::PUT, &path)
+                .json(&json!({"replicas": self.replicas})),
+        )
+        .await?;
+        say(format_args!("fleet/{name} scaled to {}", self.replicas))
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Delete {
+    #[arg(ignore_case = true, required_unless_present = "files", requires = "names")]
+    kind: Option<Kind>,
+    /// Their names, or a token's id
+    names: Vec<Name>,
+    /// Delete what these manifests declare
+    #[arg(short = 'f', long = "filename", conflicts_with = "kind", value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// End a fleet's matches too, or forget a cluster's servers
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    namespace: NamespaceFlag,
+    #[command(flatten)]
+    gateway: GatewayFlags,
+}
+
+impl Delete {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let client = self.gateway.client()?;
+        for (kind, namespace, name) in self.targets()? {
+            let force = (self.force && matches!(kind, Kind::Fleet | Kind::Cluster)).then_some(true);
+            send(
+                client
+                    .request(Method::DELETE, &kind.path(&namespace, &name))
+                    .query(&[("force", force)]),
+            )
+            .await?;
+            let drains = kind == Kind::Fleet && !self.force;
+            say(format_args!(
+                "{kind}/{name} deleted{}",
+                if drains { "; any matches play out first" } else { "" }
+            ))?;
+        }
+        Ok(())
+    }
+
+    fn targets(&self) -> anyhow::Result<Vec<(Kind, Namespace, Name)>> {
+        if let Some(kind) = self.kind {
+            ensure!(
+                kind != Kind::Allocation,
+                "an allocation is history: to end its match, delete its game server"
+            );
+            return Ok(self
+                .names
+                .iter()
+                .map(|name| (kind, self.namespace.or_default(), name.clone()))
+                .collect());
+        }
+        let manifests =
+            Manifest::parse_all(read_all(&self.files)?, self.namespace.namespace.as_ref())?;
+        let target = |manifest: Manifest| match &manifest.naming {
+            Naming::Given(name) => {
+                Ok((manifest.kind().into(), manifest.namespace.clone(), name.clone()))
+            }
+            Naming::Generated(_) => {
+                bail!("a document with generateName names no object: delete it by its name")
+            }
+        };
+        manifests.into_iter().map(target).collect()
+    }
+}
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Cluster {
+    /// Register a cluster, or replace its labels
+    Add {
+        name: Name,
+        /// Let its agent run games as processes on its own machine, unconfined
+        #[arg(long)]
+        process_runtime: bool,
+        /// May be repeated
+        #[arg(long = "label", value_parser = pair, value_name = "KEY=VALUE")]
+        labels: Vec<(String, String)>,
+        #[command(flatten)]
+        gateway: GatewayFlags,
+    },
+}
+
+impl Cluster {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let Self::Add { name, process_runtime, labels, gateway } = self;
+        let runtime = if process_runtime { Runtime::Process } else { Runtime::Kubernetes };
+        let spec = json!({"runtime": runtime, "labels": BTreeMap::from_iter(labels)});
+        let request = gateway
+            .client()?
+            .request(Method::PUT, &Kind::Cluster.path(&Namespace::default(), &name));
+        match send(request.json(&spec)).await?.status() {
+            StatusCode::CREATED => say(format_args!(
+                "cluster/{name} registered; its agent needs `stadion token create {name}-agent --role agent --cluster {name}`"
+            )),
+            _ => say(format_args!("cluster/{name} configured")),
+        }
+    }
+}

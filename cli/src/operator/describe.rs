@@ -1,0 +1,75 @@
+//! One object with its history.
+
+use serde_json::Value;
+use stadion_domain::name::Name;
+use stadion_protocol::{client::ClientError, rest::ProblemKind};
+
+use super::{
+    events::{self, Query},
+    gateway::{GatewayFlags, NamespaceFlag},
+    kind::Kind,
+    output::{Format, plain, say},
+};
+
+const HISTORY: usize = 50;
+/// A fleet's or a cluster's own events would drown in those of its servers.
+const OF_A_FLEET: &str = "FleetCreated,FleetConfigured,FleetRevised,FleetScaled,FleetDeletionRequested,\
+    FleetRemoved,ServerBecameUnhealthy,ServerPodRefused";
+const OF_A_CLUSTER: &str =
+    "ClusterRegistered,ClusterConfigured,ClusterRemoved,AgentConnected,AgentLost,StrayPodsReported";
+
+#[derive(clap::Args)]
+pub(crate) struct Describe {
+    #[arg(ignore_case = true)]
+    kind: Kind,
+    /// A name, or the id of an allocation or a token. One that is gone still has its history
+    name: Name,
+    #[command(flatten)]
+    namespace: NamespaceFlag,
+    #[command(flatten)]
+    gateway: GatewayFlags,
+}
+
+impl Describe {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let client = self.gateway.client()?;
+        let object = match client
+            .get::<Value>(&self.kind.path(&self.namespace.or_default(), &self.name))
+            .await
+        {
+            Err(ClientError::Problem(problem)) if problem.is(ProblemKind::NotFound) => {
+                Err(ClientError::Problem(problem))
+            }
+            other => Ok(other?),
+        };
+        let history = match self.history(object.as_ref().ok()) {
+            Some(query) => events::latest(&client, &query, HISTORY).await,
+            None => Ok(Vec::new()),
+        };
+        match object {
+            Ok(object) => Format::Yaml.print(&object, &[], &[])?,
+            Err(_) if history.as_ref().is_ok_and(|events| !events.is_empty()) => {
+                say(format_args!("The {} {} no longer exists.", self.kind, self.name))?;
+            }
+            Err(missing) => return Err(missing.into()),
+        }
+        let history = history?;
+        if !history.is_empty() {
+            say(format_args!("\nHistory (at most the last {HISTORY}; `stadion events` has all):"))?;
+            events::print_headings(Format::Table)?;
+        }
+        history.iter().try_for_each(|event| events::print(Format::Table, event))
+    }
+
+    fn history(&self, object: Option<&Value>) -> Option<Query> {
+        let (namespace, name) =
+            (("namespace", self.namespace.or_default().to_string()), self.name.to_string());
+        Some(match self.kind {
+            Kind::Fleet => vec![namespace, ("fleet", name), ("type", OF_A_FLEET.to_owned())],
+            Kind::GameServer => vec![namespace, ("server", name)],
+            Kind::Allocation => vec![namespace, ("server", plain(&object?["gameServerName"]))],
+            Kind::Cluster => vec![("cluster", name), ("type", OF_A_CLUSTER.to_owned())],
+            Kind::Token => return None,
+        })
+    }
+}

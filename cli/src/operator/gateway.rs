@@ -1,0 +1,62 @@
+//! Which gateway to talk to, and as whom.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use stadion_domain::name::Namespace;
+use stadion_protocol::client::{Client, Endpoint};
+
+use crate::dev;
+
+#[derive(clap::Args)]
+pub(crate) struct GatewayFlags {
+    /// The gateway; for all but an agent, the running `stadion dev` by default
+    #[arg(long, help_heading = "Connection", env = "STADION_URL")]
+    url: Option<String>,
+    /// Better set in the environment, where other users cannot see it
+    #[arg(long, help_heading = "Connection", env = "STADION_TOKEN", hide_env_values = true)]
+    token: Option<String>,
+    /// PEM certificates to trust in place of the system's
+    #[arg(long, help_heading = "Connection", env = "STADION_CA_FILE", value_name = "FILE")]
+    ca_file: Option<PathBuf>,
+}
+
+impl GatewayFlags {
+    /// Only what was given. The token of a `dev` is never sent anywhere else.
+    pub fn given(&self) -> anyhow::Result<(Endpoint, String)> {
+        let url = self.url.clone().context("set STADION_URL to the gateway's address")?;
+        let token = self
+            .token
+            .clone()
+            .context("set STADION_TOKEN to a token from `stadion token create`")?;
+        let read = |file: &PathBuf| {
+            std::fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))
+        };
+        Ok((Endpoint { url, ca: self.ca_file.as_ref().map(read).transpose()? }, token))
+    }
+
+    pub fn client(&self) -> anyhow::Result<Client> {
+        let (endpoint, token) = if self.url.as_ref().is_some_and(|url| !url.is_empty()) {
+            self.given()?
+        } else {
+            let dev = dev::folder::running().context(
+                "there is no gateway: start `stadion dev`, or set STADION_URL and STADION_TOKEN",
+            )?;
+            (Endpoint { url: dev.url, ca: None }, self.token.clone().unwrap_or(dev.token))
+        };
+        Ok(Client::new(&endpoint, &token)?)
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct NamespaceFlag {
+    /// The namespace [default: default]
+    #[arg(short, long, env = "STADION_NAMESPACE")]
+    pub namespace: Option<Namespace>,
+}
+
+impl NamespaceFlag {
+    pub fn or_default(&self) -> Namespace {
+        self.namespace.clone().unwrap_or_default()
+    }
+}

@@ -1,0 +1,174 @@
+//! Listing objects, once or as they change.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use reqwest::Method;
+use serde_json::{Value, json};
+use stadion_domain::name::Name;
+use stadion_protocol::{
+    client::{Client, ClientError, fetch},
+    rest::{Page, ProblemKind},
+};
+use tokio::{sync::Notify, time::Instant};
+
+use super::{
+    events::{self, Query},
+    gateway::{GatewayFlags, NamespaceFlag},
+    kind::Kind,
+    output::{Format, FormatFlag, plain, say, table},
+};
+
+/// Allocations are kept for ever, so only the newest are listed unless more are asked for.
+const ALLOCATIONS: usize = 100;
+const LEAST_PAUSE: Duration = Duration::from_millis(100);
+
+#[derive(clap::Args)]
+pub(crate) struct Get {
+    #[arg(ignore_case = true)]
+    kind: Kind,
+    /// A name, or the id of an allocation or a token
+    #[arg(conflicts_with_all = ["selector", "fleet", "state", "match_id", "all"])]
+    name: Option<Name>,
+    #[command(flatten)]
+    namespace: NamespaceFlag,
+    /// Only those with these labels, as for kubectl
+    #[arg(short = 'l', long)]
+    selector: Option<String>,
+    /// Only this fleet's game servers or allocations
+    #[arg(long)]
+    fleet: Option<String>,
+    /// Only game servers in this state
+    #[arg(long)]
+    state: Option<String>,
+    /// Only this match's allocations
+    #[arg(long, value_name = "ID")]
+    match_id: Option<String>,
+    /// Every allocation, not the newest 100
+    #[arg(long)]
+    all: bool,
+    /// Go on printing each object that changes
+    #[arg(short, long)]
+    watch: bool,
+    #[command(flatten)]
+    format: FormatFlag,
+    #[command(flatten)]
+    gateway: GatewayFlags,
+}
+
+impl Get {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let client = self.gateway.client()?;
+        if self.watch {
+            return self.watch(&client).await;
+        }
+        let items = self.read(&client).await?;
+        if items.is_empty() && self.format.output == Format::Table {
+            let place = self
+                .kind
+                .is_namespaced()
+                .then(|| format!(" in the namespace {}", self.namespace.or_default()));
+            eprintln!("There are no such {}s{}.", self.kind, place.unwrap_or_default());
+            return Ok(());
+        }
+        let whole = items
+            .first()
+            .filter(|_| self.name.is_some())
+            .cloned()
+            .unwrap_or_else(|| json!({"items": items}));
+        self.format.output.print(&whole, self.kind.columns(), &items)
+    }
+
+    async fn read(&self, client: &Client) -> Result<Vec<Value>, ClientError> {
+        let namespace = self.namespace.or_default();
+        if let Some(name) = &self.name {
+            return Ok(vec![client.get(&self.kind.path(&namespace, name)).await?]);
+        }
+        let filters = [
+            ("labelSelector", &self.selector),
+            ("fleet", &self.fleet),
+            ("state", &self.state),
+            ("matchId", &self.match_id),
+        ];
+        let query: Query =
+            filters.into_iter().filter_map(|(key, value)| Some((key, value.clone()?))).collect();
+        let path = self.kind.list_path(&namespace);
+        if self.kind != Kind::Allocation || self.all {
+            return client.list(&path, &query).await;
+        }
+        let request =
+            client.request(Method::GET, &path).query(&query).query(&[("limit", ALLOCATIONS)]);
+        let page: Page<Value> = fetch(request).await?;
+        if page.next.is_some() && !self.watch {
+            eprintln!("These are the newest {ALLOCATIONS}; --all lists every one.");
+        }
+        Ok(page.items)
+    }
+
+    /// Reads again after each event, spending at most half of its time on that.
+    async fn watch(&self, client: &Client) -> anyhow::Result<()> {
+        let namespace = self
+            .kind
+            .is_namespaced()
+            .then(|| ("namespace", self.namespace.or_default().to_string()));
+        let (head, news) = (events::head(client).await?, Notify::new());
+        let listen = events::follow(client, namespace.into_iter().collect(), head, |_| {
+            news.notify_one();
+            Ok(())
+        });
+        let show = async {
+            let mut shown = None;
+            loop {
+                let started = Instant::now();
+                match self.read(client).await {
+                    Ok(items) => shown = Some(self.print_changes(shown, items)?),
+                    Err(ClientError::Problem(p))
+                        if shown.is_some() && p.is(ProblemKind::NotFound) =>
+                    {
+                        shown = Some(self.print_changes(shown, Vec::new())?);
+                    }
+                    Err(error) if shown.is_some() && error.may_pass() => news.notify_one(),
+                    Err(error) => return Err(error.into()),
+                }
+                tokio::time::sleep(started.elapsed().max(LEAST_PAUSE)).await;
+                news.notified().await;
+            }
+        };
+        tokio::select! {
+            result = listen => result,
+            result = show => result,
+        }
+    }
+
+    fn print_changes(
+        &self,
+        shown: Option<BTreeMap<String, Value>>,
+        items: Vec<Value>,
+    ) -> anyhow::Result<BTreeMap<String, Value>> {
+        let (format, columns) = (self.format.output, self.kind.columns());
+        let name = |item: &Value| {
+            columns.first().map(|column| plain(column.value(item))).unwrap_or_default()
+        };
+        let mut lines = table(columns, &items).into_iter();
+        if let Some(headings) = lines.next().filter(|_| shown.is_none() && format == Format::Table)
+        {
+            say(headings)?;
+        }
+        let mut gone = shown.unwrap_or_default();
+        for (item, line) in items.iter().zip(lines) {
+            let is_same = |old: Value| match format {
+                Format::Table => {
+                    columns.iter().all(|column| column.value(&old) == column.value(item))
+                }
+                _ => old == *item,
+            };
+            if !gone.remove(&name(item)).is_some_and(is_same) {
+                format.print_streamed(item, &line)?;
+            }
+        }
+        // An allocation that is no longer listed has only become old.
+        for name in gone.keys().filter(|_| self.kind != Kind::Allocation) {
+            format.print_streamed(&json!({"gone": name}), &format!("{name}  (gone)"))?;
+        }
+        Ok(items.into_iter().map(|item| (name(&item), item)).collect())
+    }
+}

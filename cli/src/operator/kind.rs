@@ -1,0 +1,102 @@
+//! The kinds of object: where each lives in the API, and its table.
+
+use stadion_domain::{
+    name::{Name, Namespace},
+    spec,
+};
+
+use super::output::Column::{self, Age, Field};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub(super) enum Kind {
+    #[value(name = "fleets", aliases = ["fleet", "flt"])]
+    Fleet,
+    #[value(name = "gameservers", aliases = ["gameserver", "gs", "servers", "server"])]
+    GameServer,
+    #[value(name = "allocations", aliases = ["allocation", "gsa"])]
+    Allocation,
+    #[value(name = "clusters", alias = "cluster")]
+    Cluster,
+    #[value(name = "tokens", alias = "token")]
+    Token,
+}
+
+impl From<spec::Kind> for Kind {
+    fn from(kind: spec::Kind) -> Self {
+        match kind {
+            spec::Kind::Fleet => Self::Fleet,
+            spec::Kind::GameServer => Self::GameServer,
+        }
+    }
+}
+
+impl Kind {
+    pub fn is_namespaced(self) -> bool {
+        !matches!(self, Self::Cluster | Self::Token)
+    }
+
+    pub fn list_path(self, namespace: &Namespace) -> String {
+        match self.is_namespaced() {
+            true => format!("/v1/namespaces/{namespace}/{self}s"),
+            false => format!("/v1/{self}s"),
+        }
+    }
+
+    /// An id is a valid name too, and a name needs no escaping.
+    pub fn path(self, namespace: &Namespace, name: &Name) -> String {
+        format!("{}/{name}", self.list_path(namespace))
+    }
+
+    /// The first column names the object.
+    pub fn columns(self) -> &'static [Column] {
+        match self {
+            Self::Fleet => &[
+                Field("NAME", "/metadata/name"),
+                Field("SCHEDULING", "/spec/scheduling"),
+                Field("DESIRED", "/spec/replicas"),
+                Field("CURRENT", "/status/replicas"),
+                Field("ALLOCATED", "/status/allocatedReplicas"),
+                Field("READY", "/status/readyReplicas"),
+                Age("AGE", "/metadata/creationTimestamp"),
+                Field("WAITING FOR", "/status/waitingFor"),
+            ],
+            Self::GameServer => &[
+                Field("NAME", "/metadata/name"),
+                Field("STATE", "/status/state"),
+                Field("ADDRESS", "/status/address"),
+                Field("PORT", "/status/ports/0/port"),
+                Field("NODE", "/status/nodeName"),
+                Field("CLUSTER", "/status/cluster"),
+                Field("REACHABLE", "/status/reachable"),
+                Age("AGE", "/metadata/creationTimestamp"),
+                Field("REASON", "/status/reason"),
+            ],
+            Self::Allocation => &[
+                Field("ID", "/id"),
+                Field("GAMESERVER", "/gameServerName"),
+                Field("ADDRESS", "/address"),
+                Field("PORT", "/ports/0/port"),
+                Field("MATCH", "/matchId"),
+                Age("AGE", "/allocatedAt"),
+                Age("ENDED", "/endedAt"),
+            ],
+            Self::Cluster => &[
+                Field("NAME", "/name"),
+                Field("RUNTIME", "/runtime"),
+                Field("CONNECTED", "/status/connected"),
+                Field("AGENT", "/status/agentVersion"),
+                Field("NAMESPACES", "/status/namespaces"),
+                Age("AGE", "/createdAt"),
+            ],
+            Self::Token => &[
+                Field("ID", "/id"),
+                Field("NAME", "/name"),
+                Field("ROLE", "/role"),
+                Field("NAMESPACES", "/namespaces"),
+                Field("CLUSTER", "/cluster"),
+                Field("EXPIRES", "/expiresAt"),
+            ],
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! One cluster's agent.
+
+use std::{net::IpAddr, path::PathBuf, sync::Arc};
+
+use anyhow::Context;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use jiff::SignedDuration;
+use stadion_agent::{
+    Runtime,
+    kubernetes::{Kubernetes, PodSettings},
+    process::Processes,
+};
+use stadion_domain::{
+    cluster::Runtime as Kind,
+    name::Namespace,
+    pod_policy::PodPolicy,
+    port_table::{PortRange, PortTable},
+};
+use stadion_protocol::client::{Client, Endpoint};
+use strum::VariantNames;
+
+use crate::{operator::GatewayFlags, signals::stop_requested};
+
+#[derive(clap::Args)]
+pub(crate) struct PortFlags {
+    /// Host ports for games, as 7000-8000 (the default) or NAME=9000-9100; may be repeated
+    #[arg(
+        long = "port-range",
+        env = "STADION_PORT_RANGES",
+        value_delimiter = ',',
+        value_name = "RANGE"
+    )]
+    ranges: Vec<PortRange>,
+}
+
+impl PortFlags {
+    pub fn table(&self) -> PortTable {
+        PortTable::new(self.ranges.clone())
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Agent {
+    #[command(flatten)]
+    gateway: GatewayFlags,
+    /// `process` runs games on this machine, unconfined
+    #[arg(long, default_value_t,
+        value_parser = PossibleValuesParser::new(Kind::VARIANTS).try_map(|name| name.parse::<Kind>()))]
+    runtime: Kind,
+    #[command(flatten)]
+    ports: PortFlags,
+    /// How long a node may go without a server's address before the server counts as failed
+    #[arg(long, default_value = "60s", value_name = "TIME")]
+    address_grace: SignedDuration,
+
+    /// A namespace to run games in; may be repeated
+    #[arg(
+        long = "namespace",
+        env = "STADION_AGENT_NAMESPACES",
+        value_delimiter = ',',
+        default_value = "default",
+        value_name = "NAME",
+        help_heading = "Kubernetes"
+    )]
+    namespaces: Vec<Namespace>,
+    /// An image whose entry point is this program
+    #[arg(long, env = "STADION_SIDECAR_IMAGE", value_name = "IMAGE", help_heading = "Kubernetes")]
+    sidecar_image: Option<String>,
+    /// The gateway as pods reach it, if that differs from --url
+    #[arg(long, env = "STADION_SIDECAR_URL", value_name = "URL", help_heading = "Kubernetes")]
+    sidecar_url: Option<String>,
+    /// A service account that games may use; may be repeated
+    #[arg(
+        long = "service-account",
+        value_delimiter = ',',
+        value_name = "NAME",
+        help_heading = "Kubernetes"
+    )]
+    service_accounts: Vec<String>,
+    /// Run pods that go beyond the baseline Pod Security Standard, such as those with hostNetwork
+    #[arg(long, help_heading = "Kubernetes")]
+    allow_privileged: bool,
+
+    /// Where games' state and output are kept
+    #[arg(
+        long,
+        required_if_eq("runtime", "process"),
+        value_name = "DIR",
+        help_heading = "Processes"
+    )]
+    data_dir: Option<PathBuf>,
+    /// The address at which players reach this machine
+    #[arg(long, default_value = "127.0.0.1", help_heading = "Processes")]
+    address: IpAddr,
+}
+
+impl Agent {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let (endpoint, token) = self.gateway.given()?;
+        let client = Client::new(&endpoint, &token)?;
+        match self.runtime {
+            Kind::Kubernetes => self.drive(client, self.kubernetes(endpoint).await?).await,
+            Kind::Process => {
+                let folder = self.data_dir.as_deref().context("pass --data-dir")?;
+                self.drive(client, Processes::open(folder, &endpoint, self.address)?).await
+            }
+        }
+    }
+
+    async fn kubernetes(&self, Endpoint { url, ca }: Endpoint) -> anyhow::Result<Kubernetes> {
+        let image = self.sidecar_image.clone();
+        let service_accounts = self.service_accounts.iter().cloned().collect();
+        let settings = PodSettings {
+            sidecar_image: image
+                .context("pass --sidecar-image: an image whose entry point is this program")?,
+            gateway: Endpoint { url: self.sidecar_url.clone().unwrap_or(url), ca },
+            policy: PodPolicy { allow_privileged: self.allow_privileged, service_accounts },
+        };
+        Ok(Kubernetes::connect(self.namespaces.iter().cloned().collect(), settings).await?)
+    }
+
+    async fn drive(&self, client: Client, runtime: impl Runtime) -> anyhow::Result<()> {
+        let (runtime, ports, address_grace) =
+            (Arc::new(runtime), self.ports.table(), self.address_grace);
+        tokio::select! {
+            error = stadion_agent::Agent { client, runtime, ports, address_grace }.run() => Err(error.into()),
+            () = stop_requested()? => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! The central roles, which have the database.
+
+use std::{net::SocketAddr, path::PathBuf};
+
+use anyhow::{Context, bail};
+use stadion_eventlog::{Database, Log};
+use stadion_gateway::{Gateway, SigningKey, TlsFiles};
+
+use crate::{operator::say, signals::stop_requested};
+
+#[derive(clap::Args)]
+pub(crate) struct DatabaseFlags {
+    /// Such as postgres://user:password@host/database
+    #[arg(long, env = "STADION_DATABASE_URL", hide_env_values = true, value_name = "URL")]
+    pub database_url: String,
+}
+
+impl DatabaseFlags {
+    pub async fn open(&self) -> anyhow::Result<Database> {
+        Database::open(&self.database_url)
+            .await
+            .context("cannot use the database that --database-url names")
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct KeyFlags {
+    /// Holds the secret that signs tokens: 32 bytes or more, the same for every gateway. Or set
+    /// STADION_SIGNING_KEY to the secret itself
+    #[arg(long, env = "STADION_SIGNING_KEY_FILE", value_name = "FILE")]
+    signing_key_file: Option<PathBuf>,
+}
+
+impl KeyFlags {
+    pub fn load(&self) -> anyhow::Result<SigningKey> {
+        let secret = match (&self.signing_key_file, std::env::var_os("STADION_SIGNING_KEY")) {
+            (Some(file), _) => {
+                std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?
+            }
+            (None, Some(secret)) => secret.into_encoded_bytes(),
+            (None, None) => bail!(
+                "there is no signing key: make one with `openssl rand -hex 32 > key`, and pass --signing-key-file key"
+            ),
+        };
+        Ok(SigningKey::new(&secret)?)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Role {
+    Gateway,
+    Projector,
+    Reconciler,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Serve {
+    #[command(flatten)]
+    database: DatabaseFlags,
+    #[command(flatten)]
+    key: KeyFlags,
+    /// Any number of processes may run each role
+    #[arg(
+        long,
+        env = "STADION_ROLES",
+        value_delimiter = ',',
+        default_value = "gateway,projector,reconciler"
+    )]
+    roles: Vec<Role>,
+    /// The gateway's address
+    #[arg(long, env = "STADION_LISTEN", default_value = "127.0.0.1:8470", value_name = "ADDR")]
+    listen: SocketAddr,
+    /// Serve HTTPS with this PEM certificate chain
+    #[arg(long, env = "STADION_TLS_CERT", requires = "tls_key", value_name = "FILE")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's PEM private key
+    #[arg(long, env = "STADION_TLS_KEY", requires = "tls_cert", value_name = "FILE")]
+    tls_key: Option<PathBuf>,
+}
+
+impl Serve {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let has = |role| self.roles.contains(&role);
+        let key = has(Role::Gateway).then(|| self.key.load()).transpose()?;
+        let database = self.database.open().await?;
+        // A projector alone has no use for the state, which can be large.
+        let log = match has(Role::Gateway) || has(Role::Reconciler) {
+            true => Some(Log::open(database.clone()).await?),
+            false => None,
+        };
+        let mut background = tokio::task::JoinSet::<()>::new();
+        if has(Role::Projector) {
+            background.spawn(async { stadion_projector::run(database).await });
+        }
+        if let Some(log) = log.clone() {
+            background.spawn(async move { log.stopped().await });
+        }
+        if let Some(log) = log.clone().filter(|_| has(Role::Reconciler)) {
+            background.spawn(async { stadion_central::run(log).await });
+        }
+        let stop = stop_requested()?;
+        let foreground = async {
+            let Some((log, key)) = log.zip(key) else {
+                stop.await;
+                return Ok(());
+            };
+            let tls = self
+                .tls_cert
+                .zip(self.tls_key)
+                .map(|(certificate, key)| TlsFiles { certificate, key });
+            let gateway = Gateway::bind(log, key, self.listen, tls.as_ref())?;
+            say(format_args!(
+                "listening on {}://{}",
+                if tls.is_some() { "https" } else { "http" },
+                gateway.address()
+            ))?;
+            Ok(gateway.run(stop).await?)
+        };
+        tokio::select! {
+            result = foreground => result,
+            Some(_) = background.join_next() => bail!("a role has crashed; nothing that was acknowledged is lost, so start again"),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Rebuild {
+    #[command(flatten)]
+    database: DatabaseFlags,
+}
+
+impl Rebuild {
+    pub async fn run(self) -> anyhow::Result<()> {
+        stadion_projector::rebuild(&self.database.open().await?).await?;
+        say("the read models are rebuilt")
+    }
+}

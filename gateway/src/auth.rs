@@ -1,0 +1,169 @@
+//! Who is calling, and whether they may.
+
+use std::time::Duration;
+
+use actix_web::{
+    FromRequest, HttpRequest, HttpResponse, HttpResponseBuilder, dev::Payload, http::header,
+    web::Data,
+};
+use futures::future::LocalBoxFuture;
+use jiff::Timestamp;
+use serde::Serialize;
+use stadion_domain::{
+    access::{Action, Actor, Role, Scope},
+    command::{Command, Outcome},
+    decide::check_actor,
+    id::{ClusterUid, ServerUid, TokenId},
+    name::{Namespace, Text},
+    refusal::Refusal,
+    state::State,
+};
+use stadion_eventlog::Submission;
+use stadion_projector::Reader;
+use stadion_protocol::rest::{ProblemKind, redact_env};
+
+use crate::{App, error::ApiError, signing::Claims};
+
+const CATCH_UP_LIMIT: Duration = Duration::from_secs(2);
+
+/// The holder of a valid token.
+pub(crate) struct Caller {
+    pub app: Data<App>,
+    pub actor: Actor,
+    pub role: Role,
+    pub scope: Scope,
+    pub cluster: Option<ClusterUid>,
+    pub server: Option<ServerUid>,
+    trace_id: Option<Text>,
+}
+
+pub(crate) fn unauthenticated(detail: &str) -> ApiError {
+    ApiError::new(ProblemKind::Unauthenticated, detail)
+}
+
+pub(crate) fn bearer(request: &HttpRequest) -> Result<&str, ApiError> {
+    let value = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+    let parts = value.and_then(|value| value.split_once(' '));
+    let token = parts.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+    token
+        .map(|(_, token)| token.trim())
+        .ok_or_else(|| unauthenticated("send `Authorization: Bearer TOKEN`"))
+}
+
+/// The trace id in a W3C `traceparent` header. A malformed header is ignored, as the standard asks.
+fn trace_id(request: &HttpRequest) -> Option<Text> {
+    let id = request.headers().get("traceparent")?.to_str().ok()?.split('-').nth(1)?;
+    let valid = id.len() == 32 && u128::from_str_radix(id, 16).is_ok_and(|number| number != 0);
+    valid.then(|| id.into())
+}
+
+impl FromRequest for Caller {
+    type Error = ApiError;
+    type Future = LocalBoxFuture<'static, Result<Self, ApiError>>;
+
+    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+        let request = request.clone();
+        Box::pin(async move {
+            let app =
+                request.app_data::<Data<App>>().ok_or_else(|| ApiError::internal("no app"))?;
+            let claims = app.key.verify(bearer(&request)?).map_err(unauthenticated)?;
+            let identify = || app.log.read(|state| Self::identify(app, state, &claims));
+            if let Some(caller) = identify() {
+                return Ok(Self { trace_id: trace_id(&request), ..caller });
+            }
+            // Another gateway may have issued it a moment ago.
+            let reached =
+                tokio::time::timeout(CATCH_UP_LIMIT, app.log.reach(claims.position)).await;
+            if reached.is_err() && !app.log.is_healthy() {
+                return Err(ApiError::new(
+                    ProblemKind::Unavailable,
+                    "the token cannot be checked just now",
+                ));
+            }
+            Ok(Self { trace_id: trace_id(&request), ..identify().ok_or(Refusal::TokenVoid)? })
+        })
+    }
+}
+
+impl Caller {
+    fn identify(app: &Data<App>, state: &State, claims: &Claims) -> Option<Self> {
+        let (app, role, trace_id) = (app.clone(), claims.role, None);
+        if role == Role::Server {
+            let server = state.server(ServerUid(claims.jti))?;
+            let (actor, scope) =
+                (Actor::game(&server.name), Scope(Some([server.namespace.clone()].into())));
+            return Some(Self {
+                app,
+                actor,
+                role,
+                scope,
+                cluster: None,
+                server: Some(server.uid),
+                trace_id,
+            });
+        }
+        let token = state.objects().tokens.get(&TokenId(claims.jti))?;
+        let (actor, role, scope) = (token.actor(), token.role, token.namespaces.clone());
+        check_actor(state, &actor, Timestamp::now()).ok()?;
+        let cluster = token.cluster.as_ref().map(|cluster| cluster.uid);
+        Some(Self { app, actor, role, scope, cluster, server: None, trace_id })
+    }
+
+    /// For connections that outlive a request: the token may have been revoked since.
+    pub fn is_still_valid(&self) -> bool {
+        self.app.log.read(|state| check_actor(state, &self.actor, Timestamp::now()).is_ok())
+    }
+
+    pub fn may(&self, action: Action) -> Result<(), ApiError> {
+        require(self.role.may(action), || format!("the {} role may not {action}", self.role))
+    }
+
+    pub fn may_in(&self, action: Action, namespace: &Namespace) -> Result<(), ApiError> {
+        self.may(action)?;
+        require(self.scope.covers(namespace), || {
+            format!("the token is not for the namespace {namespace}")
+        })
+    }
+
+    pub fn may_everywhere(&self, action: Action) -> Result<(), ApiError> {
+        self.may(action)?;
+        require(self.scope == Scope::ALL, || "this needs a token for all namespaces".to_owned())
+    }
+
+    pub fn submission(&self, command: Command) -> Submission {
+        Submission {
+            trace_id: self.trace_id.clone(),
+            ..Submission::new(self.actor.clone(), command)
+        }
+    }
+
+    pub async fn submit(&self, command: Command) -> Result<Outcome, ApiError> {
+        Ok(self.app.log.submit(self.submission(command)).await?)
+    }
+
+    pub async fn reader(&self) -> Result<Reader, ApiError> {
+        Ok(Reader::open(self.app.log.database()).await?)
+    }
+
+    /// JSON for something that may hold a pod template, without what this caller may not see.
+    pub fn json(&self, body: &impl Serialize) -> Result<String, serde_json::Error> {
+        if self.role.may(Action::ReadEnv) {
+            return serde_json::to_string(body);
+        }
+        let mut body = serde_json::to_value(body)?;
+        redact_env(&mut body);
+        Ok(body.to_string())
+    }
+
+    pub fn show(
+        &self,
+        response: &mut HttpResponseBuilder,
+        body: &impl Serialize,
+    ) -> Result<HttpResponse, ApiError> {
+        Ok(response.content_type("application/json").body(self.json(body)?))
+    }
+}
+
+fn require(allowed: bool, why_not: impl FnOnce() -> String) -> Result<(), ApiError> {
+    if allowed { Ok(()) } else { Err(Refusal::Forbidden(why_not()).into()) }
+}

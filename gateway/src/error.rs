@@ -1,0 +1,123 @@
+//! Every failure, as a problem with the right status.
+
+use actix_web::{
+    HttpResponse, ResponseError,
+    http::{StatusCode, header},
+};
+use stadion_domain::{input::Invalid, refusal::Refusal};
+use stadion_eventlog::{LogError, SubmitError};
+use stadion_projector::ReadError;
+use stadion_protocol::rest::{Problem, ProblemKind as Kind};
+
+use crate::SigningError;
+
+pub(crate) type Reply = Result<HttpResponse, ApiError>;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct ApiError(Box<Problem>);
+
+impl ApiError {
+    pub fn new(kind: Kind, detail: impl std::fmt::Display) -> Self {
+        Self(Box::new(kind.because(detail)))
+    }
+
+    /// The cause goes to the gateway's own log, not to the caller.
+    pub fn internal(cause: impl std::fmt::Debug) -> Self {
+        tracing::error!(?cause, "a request failed");
+        Self::new(Kind::Internal, "the gateway's log has the cause")
+    }
+
+    fn database(cause: impl std::fmt::Display) -> Self {
+        tracing::warn!(%cause, "a query failed");
+        Self::new(Kind::Unavailable, "the database cannot be read just now; try again")
+    }
+}
+
+impl ResponseError for ApiError {
+    fn status_code(&self) -> StatusCode {
+        StatusCode::from_u16(self.0.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+    }
+
+    fn error_response(&self) -> HttpResponse {
+        let mut response = HttpResponse::build(self.status_code());
+        match self.status_code() {
+            StatusCode::UNAUTHORIZED => {
+                response.insert_header((header::WWW_AUTHENTICATE, "Bearer"))
+            }
+            StatusCode::SERVICE_UNAVAILABLE => response.insert_header((header::RETRY_AFTER, "1")),
+            _ => &mut response,
+        };
+        response.content_type("application/problem+json").json(&self.0)
+    }
+}
+
+impl From<Invalid> for ApiError {
+    fn from(Invalid(errors): Invalid) -> Self {
+        let detail = match errors.len() {
+            1 => "1 field is not valid, and nothing was changed".to_owned(),
+            count => format!("{count} fields are not valid, and nothing was changed"),
+        };
+        Self(Box::new(Problem { errors, ..Kind::Invalid.because(detail) }))
+    }
+}
+
+impl From<Refusal> for ApiError {
+    fn from(refusal: Refusal) -> Self {
+        let kind = match refusal {
+            Refusal::Invalid(invalid) => return invalid.into(),
+            Refusal::NotFound(_) => Kind::NotFound,
+            Refusal::Conflict(_) | Refusal::Superseded => Kind::Conflict,
+            Refusal::PreconditionFailed(_) => Kind::PreconditionFailed,
+            Refusal::Forbidden(_) => Kind::Forbidden,
+            Refusal::TokenVoid => Kind::Unauthenticated,
+            Refusal::NoServer(_) => Kind::NoServerAvailable,
+            Refusal::SearchTooLong => Kind::SearchTooLong,
+            Refusal::KeyReused => Kind::IdempotencyKeyReused,
+        };
+        Self::new(kind, refusal)
+    }
+}
+
+impl From<SubmitError> for ApiError {
+    fn from(error: SubmitError) -> Self {
+        match error {
+            SubmitError::Refused(refusal) => refusal.into(),
+            SubmitError::Overloaded => Self::new(
+                Kind::Overloaded,
+                format_args!("{error}; nothing was changed, so try again"),
+            ),
+            SubmitError::Unavailable => Self::new(
+                Kind::Unavailable,
+                format_args!("{error}, and the change may or may not have been made; try again"),
+            ),
+        }
+    }
+}
+
+impl From<LogError> for ApiError {
+    fn from(error: LogError) -> Self {
+        Self::database(error)
+    }
+}
+
+impl From<ReadError> for ApiError {
+    fn from(error: ReadError) -> Self {
+        match error {
+            ReadError::Behind(_) => Self::new(Kind::Unavailable, error),
+            other => Self::database(other),
+        }
+    }
+}
+
+impl From<SigningError> for ApiError {
+    fn from(error: SigningError) -> Self {
+        Self::internal(error)
+    }
+}
+
+impl From<serde_json::Error> for ApiError {
+    fn from(error: serde_json::Error) -> Self {
+        Self::internal(error)
+    }
+}

@@ -1,0 +1,159 @@
+//! One agent's connection: its cluster's servers go out, and its observations come in.
+
+use std::time::Duration;
+
+use stadion_domain::{
+    command::{AgentSession, Command},
+    id::{ClusterUid, ServerUid},
+    link::Link,
+    pod::DesiredServer,
+    refusal::Refusal,
+    state::State,
+};
+use stadion_protocol::{
+    agent::{FromAgent, MAX_OBSERVATIONS, ToAgent},
+    link::SILENCE,
+};
+use tokio::{
+    sync::mpsc,
+    time::{sleep, timeout},
+};
+
+use super::{
+    presence::Presence,
+    socket::{Peer, Socket},
+};
+use crate::auth::Caller;
+
+/// Between two looks at the state, so that a busy log is compared in batches.
+const PAUSE: Duration = Duration::from_millis(5);
+/// How late an expired token may be noticed on a quiet log.
+const TICK: Duration = Duration::from_secs(1);
+const SERVERS_PER_MESSAGE: usize = 500;
+/// A template can be megabytes long.
+const TEMPLATES_PER_MESSAGE: usize = 4;
+
+pub(crate) async fn serve_agent(caller: Caller, cluster: ClusterUid, socket: Socket<FromAgent>) {
+    let Socket { incoming, peer } = socket;
+    let presence = Presence::new(&caller, |state: &State| Some(state.cluster(cluster)?.agent));
+    let known = State::default();
+    Conversation { caller: &caller, cluster, presence: &presence, peer: &peer, incoming, known }
+        .run()
+        .await;
+    presence
+        .end(peer.last_heard(), |generation| {
+            Command::LoseAgent(AgentSession { cluster, generation })
+        })
+        .await;
+}
+
+struct Conversation<'a, F> {
+    caller: &'a Caller,
+    cluster: ClusterUid,
+    presence: &'a Presence<'a, F>,
+    peer: &'a Peer,
+    incoming: mpsc::Receiver<FromAgent>,
+    /// The state that the agent has been told of.
+    known: State,
+}
+
+impl<F: Fn(&State) -> Option<Link>> Conversation<'_, F> {
+    async fn run(mut self) -> Option<()> {
+        let (cluster, gateway, mut log) =
+            (self.cluster, self.caller.app.id, self.caller.app.log.clone());
+        let FromAgent::Hello { profile, standby } =
+            timeout(SILENCE, self.incoming.recv()).await.ok()??
+        else {
+            return None;
+        };
+        self.submit(Command::ConnectAgent { cluster, gateway, profile, standby }).await?;
+        let session = AgentSession { cluster, generation: self.presence.generation()? };
+        self.send_changes().await?;
+        self.peer
+            .send(&ToAgent::Synced { cluster: self.known.cluster(cluster)?.reference() })
+            .await?;
+        loop {
+            let change = async {
+                sleep(PAUSE).await;
+                let _ = timeout(TICK, log.changed()).await;
+            };
+            tokio::select! {
+                message = self.incoming.recv() => self.answer(session, message?).await?,
+                () = change => self.send_changes().await?,
+            }
+        }
+    }
+
+    async fn answer(&mut self, session: AgentSession, message: FromAgent) -> Option<()> {
+        match message {
+            FromAgent::Observations(observations) if observations.len() <= MAX_OBSERVATIONS => {
+                self.submit(Command::ReportPods { session, observations }).await?;
+                self.send_changes().await?;
+                self.peer.send(&ToAgent::Recorded).await
+            }
+            FromAgent::Strays(pods) => {
+                self.submit(Command::ReportStrays { session, pods }).await?;
+                self.send_changes().await?;
+                let removable = self.known.cluster(self.cluster)?.removable_strays();
+                self.peer.send(&ToAgent::RemoveStrays(removable)).await
+            }
+            FromAgent::Hello { .. } | FromAgent::Observations(_) => None,
+        }
+    }
+
+    async fn submit(&self, command: Command) -> Option<()> {
+        match self.presence.submit(command, || self.incoming.is_closed()).await? {
+            Ok(()) => Some(()),
+            Err(refusal) => self.refuse(refusal).await,
+        }
+    }
+
+    /// Says why the conversation is over.
+    async fn refuse(&self, refusal: Refusal) -> Option<()> {
+        let message = match refusal {
+            Refusal::Superseded => ToAgent::Superseded,
+            other => ToAgent::Refused { reason: other.to_string() },
+        };
+        self.peer.send(&message).await.and(None)
+    }
+
+    async fn send_changes(&mut self) -> Option<()> {
+        let state = self.caller.app.log.state();
+        if !self.caller.is_still_valid() {
+            return self.refuse(Refusal::TokenVoid).await;
+        }
+        if self.presence.is_displaced(&state) {
+            return self.refuse(Refusal::Superseded).await;
+        }
+        let (mut changed, mut removed) = (Vec::new(), Vec::new());
+        for uid in state.servers_changed_since(&self.known) {
+            match (self.desired(&self.known, uid), self.desired(&state, uid)) {
+                (before, Some(after)) if before.as_ref() != Some(&after) => changed.push(after),
+                (Some(_), None) => removed.push(uid),
+                _ => {}
+            }
+        }
+        self.known = state;
+        for removed in removed.chunks(SERVERS_PER_MESSAGE) {
+            self.peer
+                .send(&ToAgent::Servers { changed: Vec::new(), removed: removed.to_vec() })
+                .await?;
+        }
+        let (large, small): (Vec<_>, Vec<_>) =
+            changed.into_iter().partition(|s| s.template.is_some());
+        for changed in small.chunks(SERVERS_PER_MESSAGE).chain(large.chunks(TEMPLATES_PER_MESSAGE))
+        {
+            self.peer
+                .send(&ToAgent::Servers { changed: changed.to_vec(), removed: Vec::new() })
+                .await?;
+        }
+        Some(())
+    }
+
+    fn desired(&self, state: &State, uid: ServerUid) -> Option<DesiredServer> {
+        let server = state.server(uid)?;
+        state
+            .desired(server)
+            .filter(|_| server.cluster.as_ref().is_some_and(|c| c.uid == self.cluster))
+    }
+}

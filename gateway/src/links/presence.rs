@@ -1,0 +1,87 @@
+//! Recording that a peer has connected, and later that it has fallen silent.
+
+use std::{cell::Cell, time::Duration};
+
+use stadion_domain::{
+    access::Actor,
+    command::{Command, Outcome},
+    id::Position,
+    link::Link,
+    refusal::Refusal,
+    state::State,
+};
+use stadion_eventlog::{Submission, SubmitError};
+use stadion_protocol::link::SILENCE;
+use tokio::time::{Instant, sleep, sleep_until};
+
+use crate::auth::Caller;
+
+const RETRY: Duration = Duration::from_millis(250);
+
+/// One connection's standing in the log.
+pub(super) struct Presence<'a, F> {
+    caller: &'a Caller,
+    link_in: F,
+    generation: Cell<Option<Position>>,
+}
+
+impl<'a, F: Fn(&State) -> Option<Link>> Presence<'a, F> {
+    pub fn new(caller: &'a Caller, link_in: F) -> Self {
+        Self { caller, link_in, generation: Cell::new(None) }
+    }
+
+    pub fn generation(&self) -> Option<Position> {
+        self.generation.get()
+    }
+
+    /// Whether a later connection, or a report of this one's loss, has taken its place in `state`.
+    pub fn is_displaced(&self, state: &State) -> bool {
+        let current = (self.link_in)(state).and_then(Link::generation);
+        self.generation().is_some_and(|own| state.position() >= own && current != Some(own))
+    }
+
+    /// Tries until the log answers or the peer `has_left`. Everything that peers send is safe to repeat.
+    pub async fn submit(
+        &self,
+        command: Command,
+        has_left: impl Fn() -> bool,
+    ) -> Option<Result<(), Refusal>> {
+        let app = &self.caller.app;
+        loop {
+            match app.log.submit_internal(self.caller.submission(command.clone())).await {
+                Ok(Outcome::Connected { generation }) => {
+                    app.switchboard.claim(generation);
+                    self.generation.set(Some(generation));
+                    return Some(Ok(()));
+                }
+                Ok(_) => return Some(Ok(())),
+                Err(SubmitError::Refused(refusal)) => return Some(Err(refusal)),
+                Err(_) if has_left() => return None,
+                Err(_) => sleep(RETRY).await,
+            }
+        }
+    }
+
+    /// Gives the peer its time to come back, and then reports any link to this gateway that no
+    /// connection claims. That covers a link whose commit this connection never heard of.
+    pub async fn end(self, last_heard: Instant, loss: impl Fn(Position) -> Command) {
+        let app = &self.caller.app;
+        sleep_until(last_heard + SILENCE).await;
+        self.generation().into_iter().for_each(|own| app.switchboard.release(own));
+        loop {
+            let link = app.log.read(&self.link_in).filter(|link| link.gateway() == Some(app.id));
+            match link
+                .and_then(Link::generation)
+                .filter(|found| !app.switchboard.is_claimed(*found))
+            {
+                None if app.log.is_healthy() => return,
+                None => {}
+                Some(generation) => {
+                    let submission = Submission::new(Actor::system("gateway"), loss(generation));
+                    let _ = app.log.submit_internal(submission).await;
+                }
+            }
+            sleep(RETRY).await;
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! One sidecar's connection: its game's calls go in, and its server's changes come out.
+
+use std::{pin::pin, sync::Arc, time::Duration};
+
+use futures::future::{Either, select};
+use stadion_domain::{command::Command, link::Link, outbox::MAX_BATCH, sdk::SdkCall, state::State};
+use stadion_protocol::sidecar::{Calls, ServerView};
+use tokio::sync::{Notify, mpsc};
+
+use super::{
+    presence::Presence,
+    socket::{Peer, Socket},
+    switchboard::Line,
+};
+use crate::auth::Caller;
+
+/// A server may make 50 calls a second, or set 250 KB of metadata. Beyond that its calls wait.
+const COST_OF_A_CALL: Duration = Duration::from_millis(20);
+const COST_OF_A_BYTE: Duration = Duration::from_micros(4);
+
+pub(crate) async fn serve_sidecar(caller: Caller, line: Arc<Line>, socket: Socket<Calls>) {
+    let (Socket { incoming, peer }, server) = (socket, line.server);
+    let presence = Presence::new(&caller, |state: &State| Some(state.server(server)?.sidecar));
+    {
+        // A command that is under way is seen through, so that its outcome is known.
+        let finished = Notify::new();
+        let calls = pin!(take_calls(&caller, &line, &presence, incoming, &finished));
+        let views = pin!(send_views(&caller, &line, &presence, &peer));
+        if let Either::Right((_, calls)) = select(calls, views).await {
+            finished.notify_one();
+            calls.await;
+        }
+    }
+    presence
+        .end(peer.last_heard(), |generation| Command::LoseSidecars(vec![(server, generation)]))
+        .await;
+    caller.app.switchboard.hang_up(line);
+}
+
+async fn take_calls(
+    caller: &Caller,
+    line: &Line,
+    presence: &Presence<'_, impl Fn(&State) -> Option<Link>>,
+    mut incoming: mpsc::Receiver<Calls>,
+    finished: &Notify,
+) -> Option<()> {
+    let (server, gateway) = (line.server, caller.app.id);
+    loop {
+        let Calls { calls, drained } = tokio::select! {
+            batch = incoming.recv() => batch.filter(|batch| batch.calls.len() <= MAX_BATCH)?,
+            () = finished.notified() => return None,
+        };
+        line.pay(
+            calls.iter().map(|numbered| cost(&numbered.call)).sum::<Duration>().max(COST_OF_A_CALL),
+        )
+        .await;
+        let command = match drained && presence.generation().is_none() {
+            true => Command::ConnectSidecar { server, gateway, calls },
+            false => Command::CallSdk { server, calls },
+        };
+        presence.submit(command, || incoming.is_closed()).await?.ok()?;
+    }
+}
+
+fn cost(call: &SdkCall) -> Duration {
+    COST_OF_A_CALL + COST_OF_A_BYTE * u32::try_from(call.size()).unwrap_or(u32::MAX)
+}
+
+/// Every call leaves an event, so this also acknowledges them.
+async fn send_views(
+    caller: &Caller,
+    line: &Line,
+    presence: &Presence<'_, impl Fn(&State) -> Option<Link>>,
+    peer: &Peer,
+) -> Option<()> {
+    let mut changes = line.changes.subscribe();
+    loop {
+        let view = caller.app.log.read(|state| {
+            let server = state.server(line.server).filter(|_| !presence.is_displaced(state))?;
+            Some(ServerView::new(server, &state.objects().template_of(server)?.spec))
+        });
+        peer.send(&view?).await?;
+        changes.changed().await.ok()?;
+    }
+}

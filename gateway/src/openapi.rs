@@ -1,0 +1,75 @@
+//! The OpenAPI description, collected from the very routes that are served.
+
+use stadion_protocol::rest::Problem;
+use utoipa::{
+    OpenApi,
+    openapi::{
+        self, Array, Content, Ref, RefOr, ResponseBuilder, Schema,
+        path::Operation,
+        security::{HttpAuthScheme, HttpBuilder, SecurityRequirement, SecurityScheme},
+    },
+};
+use utoipa_actix_web::AppExt;
+
+const PROBLEM: &str = "application/problem+json";
+/// What any route under `/v1` can answer.
+const EVERYWHERE: [(&str, &str); 4] = [
+    ("401", "The token is missing, invalid, expired or revoked"),
+    ("403", "The token's role or namespaces do not allow this"),
+    ("422", "A parameter or field is not valid; `errors` names each"),
+    ("503", "Overloaded, or the database is away; see `Retry-After`"),
+];
+const WITH_A_BODY: [(&str, &str); 2] =
+    [("408", "The body took more than 10 seconds"), ("413", "The body is too large")];
+
+#[derive(OpenApi)]
+#[openapi(
+    info(
+        title = "Stadion",
+        description = "Hosts, scales and allocates dedicated game servers on any number of Kubernetes clusters."
+    ),
+    components(schemas(Problem))
+)]
+struct Base;
+
+pub fn openapi() -> openapi::OpenApi {
+    let app = actix_web::App::new().into_utoipa_app().openapi(Base::openapi());
+    let (_, mut spec) = app.configure(crate::routes::configure).split_for_parts();
+    let bearer = HttpBuilder::new().scheme(HttpAuthScheme::Bearer).bearer_format("JWT").build();
+    let components = spec.components.get_or_insert_default();
+    components.add_security_scheme("token", SecurityScheme::Http(bearer));
+    components.schemas.iter_mut().for_each(|(name, schema)| refer_to_items(name, schema));
+    for (path, item) in &mut spec.paths.paths {
+        for operation in [&mut item.get, &mut item.put, &mut item.post, &mut item.delete] {
+            operation
+                .iter_mut()
+                .for_each(|operation| complete(operation, path.starts_with("/v1/")));
+        }
+    }
+    spec
+}
+
+/// utoipa copies a page's item type into it, and a generated SDK would then have two of each type.
+fn refer_to_items(name: &str, schema: &mut RefOr<Schema>) {
+    if let (Some(item), RefOr::T(Schema::Object(page))) = (name.strip_prefix("Page_"), schema) {
+        page.properties.insert("items".to_owned(), Array::new(Ref::from_schema_name(item)).into());
+    }
+}
+
+fn complete(operation: &mut Operation, guarded: bool) {
+    let responses = &mut operation.responses.responses;
+    if guarded {
+        operation.security = Some(vec![SecurityRequirement::new("token", [""; 0])]);
+        let with_body = WITH_A_BODY.iter().filter(|_| operation.request_body.is_some());
+        for (status, description) in EVERYWHERE.iter().chain(with_body) {
+            let response = || ResponseBuilder::new().description(*description).build().into();
+            responses.entry((*status).to_owned()).or_insert_with(response);
+        }
+    }
+    for (_, response) in responses.iter_mut().filter(|(status, _)| status.as_str() >= "400") {
+        if let RefOr::T(response) = response {
+            let problem = Content::new(Some(Ref::from_schema_name("Problem")));
+            response.content.insert(PROBLEM.to_owned(), problem.into());
+        }
+    }
+}

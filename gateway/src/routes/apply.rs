@@ -1,0 +1,100 @@
+//! Applying manifests: many at once, or one at its own path.
+
+use actix_web::{HttpRequest, HttpResponse, HttpResponseBuilder, post, web::Payload};
+use serde::Deserialize;
+use stadion_domain::{
+    access::Action,
+    command::{Applied, Change, Command, Outcome, Precondition},
+    input::{Invalid, checked},
+    name::Namespace,
+    spec::{Kind, Manifest, Naming},
+};
+use stadion_protocol::rest::ApplyResult;
+use utoipa::IntoParams;
+
+use super::params::Named;
+use crate::{
+    auth::Caller,
+    error::{ApiError, Reply},
+    input::{self, Nothing, Params, parsed},
+};
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default, rename_all = "camelCase")]
+#[into_params(parameter_in = Query)]
+pub(super) struct ApplyQuery {
+    /// For documents that name none; `default` if left out. One that names another is refused.
+    #[param(value_type = Option<String>)]
+    namespace: Option<Namespace>,
+    /// Check and answer, but change nothing.
+    #[serde(deserialize_with = "parsed")]
+    dry_run: Option<bool>,
+}
+
+/// Apply manifests
+///
+/// One or more Fleet and GameServer documents, all or nothing.
+#[utoipa::path(
+    tag = "Manifests",
+    params(ApplyQuery),
+    request_body(content((String = "application/yaml"), (Value = "application/json"))),
+    responses(
+        (status = 200, description = "What became of each document", body = ApplyResult),
+        (status = 409, description = "An object cannot be changed in this way"),
+    )
+)]
+#[post("/v1/apply")]
+pub(super) async fn apply(
+    caller: Caller,
+    Params(_root, ApplyQuery { namespace, dry_run }): Params<Nothing, ApplyQuery>,
+    request: HttpRequest,
+    payload: Payload,
+) -> Reply {
+    caller.may(Action::Operate)?;
+    let read = move |documents| Manifest::parse_all(documents, namespace.as_ref());
+    let manifests = input::documents(&request, payload, read).await?;
+    manifests
+        .iter()
+        .try_for_each(|manifest| caller.may_in(Action::Operate, &manifest.namespace))?;
+    let dry_run = dry_run.unwrap_or_default();
+    let items = submit(&caller, manifests, Precondition::None, dry_run).await?;
+    Ok(HttpResponse::Ok().json(ApplyResult { items, dry_run }))
+}
+
+/// Applies the one document that a `PUT` carries, and begins the answer.
+pub(super) async fn put(
+    caller: &Caller,
+    (kind, path): (Kind, &Named),
+    request: &HttpRequest,
+    payload: Payload,
+) -> Result<HttpResponseBuilder, ApiError> {
+    caller.may_in(Action::Operate, &path.namespace)?;
+    let (namespace, name) = (path.namespace.clone(), path.name.clone());
+    let read = move |documents| -> Result<_, Invalid> {
+        let manifests = Manifest::parse_all(documents, Some(&namespace))?;
+        checked(|at| {
+            at.require(manifests.len() == 1, "must be exactly one document");
+            let manifest = manifests.first()?;
+            at.key("kind").require(manifest.kind() == kind, format_args!("must be {kind}"));
+            let same = manifest.naming == Naming::Given(name.clone());
+            at.key("metadata.name").require(same, format_args!("must be {name}, as in the path"));
+            Some(manifests)
+        })
+    };
+    let manifests = input::documents(request, payload, read).await?;
+    let applied = submit(caller, manifests, input::precondition(request), false).await?;
+    let created = applied.iter().any(|applied| applied.result == Change::Created);
+    Ok(if created { HttpResponse::Created() } else { HttpResponse::Ok() })
+}
+
+async fn submit(
+    caller: &Caller,
+    manifests: Vec<Manifest>,
+    precondition: Precondition,
+    dry_run: bool,
+) -> Result<Vec<Applied>, ApiError> {
+    match caller.submit(Command::Apply { manifests, precondition, dry_run }).await? {
+        Outcome::Applied(items) => Ok(items),
+        other => Err(ApiError::internal(other)),
+    }
+}

@@ -1,0 +1,151 @@
+//! Fleets.
+
+use actix_web::{HttpRequest, HttpResponse, HttpResponseBuilder, delete, get, put, web::Payload};
+use stadion_domain::{
+    access::Action,
+    command::Command,
+    input::{checked, decode},
+    spec::{Kind, check_replicas},
+};
+use stadion_projector::{Listing, Selection};
+use stadion_protocol::rest::{Fleet, Page, Scale};
+
+use super::{
+    apply,
+    params::{Conditional, Forced, InNamespace, Named, Paged, page},
+};
+use crate::{
+    auth::Caller,
+    error::{ApiError, Reply},
+    input::{self, Params, etag},
+};
+
+async fn read(caller: &Caller, selection: &Selection) -> Result<Page<Fleet>, ApiError> {
+    let mut reader = caller.reader().await?;
+    let all = Selection { limit: u32::MAX as usize, ..Selection::default() };
+    let Listing { items: clusters, .. } = reader.clusters(&all).await?;
+    Ok(page(reader.fleets(selection).await?, |fleet| Some(Fleet::new(&fleet, clusters.iter()))))
+}
+
+fn show(caller: &Caller, mut response: HttpResponseBuilder, fleet: &Fleet) -> Reply {
+    caller.show(response.insert_header(etag(&fleet.metadata.resource_version)), fleet)
+}
+
+/// The answer to a write comes from memory, so that a slow projector cannot make it look failed.
+fn written(caller: &Caller, response: HttpResponseBuilder, path: &Named) -> Reply {
+    let state = caller.app.log.state();
+    let fleet = state.fleet_named(&path.namespace, &path.name).ok_or(path.missing(Kind::Fleet))?;
+    show(caller, response, &Fleet::new(fleet, state.clusters()))
+}
+
+/// List fleets
+#[utoipa::path(
+    tag = "Fleets",
+    params(InNamespace, Paged),
+    responses((status = 200, description = "One page, by name", body = Page<Fleet>))
+)]
+#[get("/v1/namespaces/{namespace}/fleets")]
+pub(super) async fn list_fleets(
+    caller: Caller,
+    Params(InNamespace { namespace }, query): Params<InNamespace, Paged>,
+) -> Reply {
+    caller.may_in(Action::Read, &namespace)?;
+    let selection = Selection { namespace: Some(namespace), ..query.page()? };
+    caller.show(&mut HttpResponse::Ok(), &read(&caller, &selection).await?)
+}
+
+/// Get a fleet
+#[utoipa::path(
+    tag = "Fleets",
+    params(Named),
+    responses(
+        (status = 200, description = "The fleet", body = Fleet, headers(("ETag" = String))),
+        (status = 404, description = "There is no such fleet"),
+    )
+)]
+#[get("/v1/namespaces/{namespace}/fleets/{name}")]
+pub(super) async fn get_fleet(caller: Caller, Params(path, _): Params<Named>) -> Reply {
+    caller.may_in(Action::Read, &path.namespace)?;
+    let fleet = read(&caller, &path.selection()).await?.items.pop();
+    show(&caller, HttpResponse::Ok(), &fleet.ok_or(path.missing(Kind::Fleet))?)
+}
+
+/// Create or replace a fleet
+#[utoipa::path(
+    tag = "Fleets",
+    params(Named, Conditional),
+    request_body(content((Fleet = "application/json"), (Fleet = "application/yaml"))),
+    responses(
+        (status = 200, description = "It existed", body = Fleet, headers(("ETag" = String))),
+        (status = 201, description = "It was created", body = Fleet, headers(("ETag" = String))),
+        (status = 409, description = "It is being deleted"),
+        (status = 412, description = "`If-Match` does not match"),
+    )
+)]
+#[put("/v1/namespaces/{namespace}/fleets/{name}")]
+pub(super) async fn put_fleet(
+    caller: Caller,
+    Params(path, _): Params<Named>,
+    request: HttpRequest,
+    payload: Payload,
+) -> Reply {
+    let response = apply::put(&caller, (Kind::Fleet, &path), &request, payload).await?;
+    written(&caller, response, &path)
+}
+
+/// Scale a fleet
+///
+/// Allocated and Reserved servers count toward the size, and are never removed.
+#[utoipa::path(
+    tag = "Fleets",
+    params(Named, Conditional),
+    request_body = Scale,
+    responses(
+        (status = 200, description = "The fleet", body = Fleet, headers(("ETag" = String))),
+        (status = 404, description = "There is no such fleet"),
+        (status = 409, description = "It is being deleted"),
+        (status = 412, description = "`If-Match` does not match"),
+    )
+)]
+#[put("/v1/namespaces/{namespace}/fleets/{name}/scale")]
+pub(super) async fn scale_fleet(
+    caller: Caller,
+    Params(path, _): Params<Named>,
+    request: HttpRequest,
+    payload: Payload,
+) -> Reply {
+    caller.may_in(Action::Operate, &path.namespace)?;
+    let body = input::object(&request, payload).await?;
+    let replicas = checked(|at| {
+        let Scale { replicas } = decode(body, at)?;
+        let replicas = at.key("replicas").accept(replicas.ok_or("is required"))?;
+        check_replicas(replicas, &at.key("replicas"));
+        Some(replicas)
+    })?;
+    caller.submit(Command::ScaleFleet { fleet: path.target(&request), replicas }).await?;
+    written(&caller, HttpResponse::Ok(), &path)
+}
+
+/// Delete a fleet
+///
+/// Its free servers go at once. It stays, with a `deletionTimestamp`, until its matches have ended.
+#[utoipa::path(
+    tag = "Fleets",
+    params(Named, Forced, Conditional),
+    responses(
+        (status = 202, description = "It is being deleted"),
+        (status = 404, description = "There is no such fleet"),
+        (status = 412, description = "`If-Match` does not match"),
+    )
+)]
+#[delete("/v1/namespaces/{namespace}/fleets/{name}")]
+pub(super) async fn delete_fleet(
+    caller: Caller,
+    Params(path, Forced { force }): Params<Named, Forced>,
+    request: HttpRequest,
+) -> Reply {
+    caller.may_in(Action::Operate, &path.namespace)?;
+    let (fleet, force) = (path.target(&request), force.unwrap_or_default());
+    caller.submit(Command::DeleteFleet { fleet, force }).await?;
+    Ok(HttpResponse::Accepted().finish())
+}

@@ -1,0 +1,130 @@
+//! Game servers.
+
+use actix_web::{HttpRequest, HttpResponse, HttpResponseBuilder, delete, get, put, web::Payload};
+use stadion_domain::{
+    access::Action,
+    command::Command,
+    name::Name,
+    server::{Server, ServerState},
+    spec::Kind,
+    state::Objects,
+};
+use stadion_projector::Selection;
+use stadion_protocol::rest::{GameServer, Page};
+
+use super::{
+    apply,
+    params::{Conditional, InNamespace, Named, list_query, page},
+};
+use crate::{
+    auth::Caller,
+    error::{ApiError, Reply},
+    input::{Params, etag},
+};
+
+fn present(server: &Server, objects: &Objects) -> Option<GameServer> {
+    let fleet = server.fleet.as_ref().and_then(|fleet| objects.fleets.get(&fleet.uid));
+    GameServer::new(server, fleet.map(AsRef::as_ref))
+}
+
+async fn read(caller: &Caller, selection: &Selection) -> Result<Page<GameServer>, ApiError> {
+    let mut reader = caller.reader().await?;
+    let servers = reader.servers(selection).await?;
+    let fleets = servers.items.iter().filter_map(|server| Some(server.fleet.as_ref()?.uid.0));
+    let fleets = reader.by_uid(&fleets.collect::<Vec<_>>()).await?;
+    Ok(page(servers, |server| present(&server, &fleets)))
+}
+
+fn show(caller: &Caller, mut response: HttpResponseBuilder, server: &GameServer) -> Reply {
+    caller.show(response.insert_header(etag(&server.metadata.resource_version)), server)
+}
+
+list_query!(ServerQuery {
+    /// The fleet that owns them, whatever their labels say.
+    #[param(value_type = Option<String>)]
+    fleet: Option<Name>,
+    #[param(inline)]
+    state: Option<ServerState>,
+});
+
+/// List game servers
+#[utoipa::path(
+    tag = "Game servers",
+    params(InNamespace, ServerQuery),
+    responses((status = 200, description = "One page, by name", body = Page<GameServer>))
+)]
+#[get("/v1/namespaces/{namespace}/gameservers")]
+pub(super) async fn list_game_servers(
+    caller: Caller,
+    Params(InNamespace { namespace }, query): Params<InNamespace, ServerQuery>,
+) -> Reply {
+    caller.may_in(Action::Read, &namespace)?;
+    let (fleet, state) = (query.fleet.clone(), query.state);
+    let selection = Selection { namespace: Some(namespace), fleet, state, ..query.page()? };
+    caller.show(&mut HttpResponse::Ok(), &read(&caller, &selection).await?)
+}
+
+/// Get a game server
+#[utoipa::path(
+    tag = "Game servers",
+    params(Named),
+    responses(
+        (status = 200, description = "The server", body = GameServer, headers(("ETag" = String))),
+        (status = 404, description = "There is no such server; the events still have its history"),
+    )
+)]
+#[get("/v1/namespaces/{namespace}/gameservers/{name}")]
+pub(super) async fn get_game_server(caller: Caller, Params(path, _): Params<Named>) -> Reply {
+    caller.may_in(Action::Read, &path.namespace)?;
+    let server = read(&caller, &path.selection()).await?.items.pop();
+    show(&caller, HttpResponse::Ok(), &server.ok_or(path.missing(Kind::GameServer))?)
+}
+
+/// Create a standalone game server, or change its labels and annotations
+#[utoipa::path(
+    tag = "Game servers",
+    params(Named, Conditional),
+    request_body(content((GameServer = "application/json"), (GameServer = "application/yaml"))),
+    responses(
+        (status = 200, description = "It existed", body = GameServer, headers(("ETag" = String))),
+        (status = 201, description = "It was created", body = GameServer, headers(("ETag" = String))),
+        (status = 409, description = "It belongs to a fleet, is being deleted, or has another spec"),
+        (status = 412, description = "`If-Match` does not match"),
+    )
+)]
+#[put("/v1/namespaces/{namespace}/gameservers/{name}")]
+pub(super) async fn put_game_server(
+    caller: Caller,
+    Params(path, _): Params<Named>,
+    request: HttpRequest,
+    payload: Payload,
+) -> Reply {
+    let response = apply::put(&caller, (Kind::GameServer, &path), &request, payload).await?;
+    let state = caller.app.log.state();
+    let server = state.server_named(&path.namespace, &path.name);
+    let server = server.and_then(|server| present(server, state.objects()));
+    show(&caller, response, &server.ok_or(path.missing(Kind::GameServer))?)
+}
+
+/// Delete a game server
+///
+/// This ends its match, if it has one. It stays, with a `deletionTimestamp`, until its pod is gone.
+#[utoipa::path(
+    tag = "Game servers",
+    params(Named, Conditional),
+    responses(
+        (status = 202, description = "It is being deleted"),
+        (status = 404, description = "There is no such server"),
+        (status = 412, description = "`If-Match` does not match"),
+    )
+)]
+#[delete("/v1/namespaces/{namespace}/gameservers/{name}")]
+pub(super) async fn delete_game_server(
+    caller: Caller,
+    Params(path, _): Params<Named>,
+    request: HttpRequest,
+) -> Reply {
+    caller.may_in(Action::Operate, &path.namespace)?;
+    caller.submit(Command::DeleteServer { server: path.target(&request) }).await?;
+    Ok(HttpResponse::Accepted().finish())
+}

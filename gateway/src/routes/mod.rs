@@ -1,0 +1,62 @@
+//! The routes, each with its OpenAPI description beside it.
+
+mod allocations;
+mod apply;
+mod clusters;
+mod events;
+mod fleets;
+mod game_servers;
+mod params;
+mod probes;
+mod runtime;
+mod tokens;
+
+use actix_web::HttpRequest;
+use stadion_protocol::rest::ProblemKind;
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use crate::error::{ApiError, Reply};
+
+/// Only `service` puts a route into the OpenAPI description, from which the test of roles takes
+/// its list.
+pub(crate) fn configure(config: &mut ServiceConfig) {
+    config
+        .service(allocations::allocate)
+        .service(allocations::list_allocations)
+        .service(allocations::get_allocation)
+        .service(apply::apply)
+        .service(fleets::list_fleets)
+        .service(fleets::get_fleet)
+        .service(fleets::put_fleet)
+        .service(fleets::scale_fleet)
+        .service(fleets::delete_fleet)
+        .service(game_servers::list_game_servers)
+        .service(game_servers::get_game_server)
+        .service(game_servers::put_game_server)
+        .service(game_servers::delete_game_server)
+        .service(clusters::list_clusters)
+        .service(clusters::get_cluster)
+        .service(clusters::put_cluster)
+        .service(clusters::delete_cluster)
+        .service(tokens::list_tokens)
+        .service(tokens::get_token)
+        .service(tokens::create_token)
+        .service(tokens::revoke_token)
+        .service(events::list_events)
+        .service(runtime::agent_stream)
+        .service(runtime::sidecar_stream)
+        .service(runtime::sidecar_credential)
+        .service(probes::healthz)
+        .service(probes::readyz);
+}
+
+pub(crate) async fn unknown(request: HttpRequest) -> Reply {
+    let kind = match request.resource_map().has_resource(request.path()) {
+        true => ProblemKind::MethodNotAllowed,
+        false => ProblemKind::NotFound,
+    };
+    Err(ApiError::new(
+        kind,
+        format_args!("there is no {} {}; see /docs", request.method(), request.path()),
+    ))
+}

@@ -1,0 +1,117 @@
+//! Parameters that several routes share.
+
+use actix_web::HttpRequest;
+use serde::Deserialize;
+use stadion_domain::{
+    command::Target,
+    input::Invalid,
+    name::{Name, Namespace, Text},
+    refusal::Refusal,
+};
+use stadion_projector::{Listing, Selection};
+use stadion_protocol::rest::Page;
+use utoipa::IntoParams;
+use uuid::Uuid;
+
+use crate::input::{Limit, parsed, precondition};
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Path)]
+pub(super) struct InNamespace {
+    #[param(value_type = String, example = "default")]
+    pub namespace: Namespace,
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Path)]
+pub(super) struct Named {
+    #[param(value_type = String, example = "default")]
+    pub namespace: Namespace,
+    #[param(value_type = String)]
+    pub name: Name,
+}
+
+impl Named {
+    pub fn target(&self, request: &HttpRequest) -> Target {
+        let (namespace, name) = (self.namespace.clone(), self.name.clone());
+        Target { namespace, name, precondition: precondition(request) }
+    }
+
+    pub fn selection(&self) -> Selection {
+        Selection::one(Some(&self.namespace), &self.name)
+    }
+
+    pub fn missing(&self, kind: impl std::fmt::Display) -> Refusal {
+        Refusal::NotFound(format!("{kind} {}/{}", self.namespace, self.name))
+    }
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Path)]
+pub(super) struct ById {
+    pub id: Uuid,
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Forced {
+    /// Do not wait for matches to end.
+    #[serde(deserialize_with = "parsed")]
+    pub force: Option<bool>,
+}
+
+/// Only for the description: [`precondition`] reads the header.
+#[derive(IntoParams)]
+#[into_params(parameter_in = Header)]
+#[expect(dead_code)]
+pub(super) struct Conditional {
+    /// Go ahead only if this is still the object's `ETag`.
+    #[param(rename = "If-Match")]
+    version: Option<String>,
+}
+
+/// Declares a list's query: the parameters that every list has, and its own filters.
+macro_rules! list_query {
+    ($name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty),* $(,)? }) => {
+        #[derive(Default, serde::Deserialize, utoipa::IntoParams)]
+        #[serde(default, rename_all = "camelCase")]
+        #[into_params(parameter_in = Query)]
+        pub(super) struct $name {
+            #[param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100)]
+            limit: $crate::input::Limit,
+            /// The `next` of the page before.
+            #[param(value_type = Option<String>)]
+            cursor: Option<stadion_domain::name::Text>,
+            /// As for `kubectl -l`: `a=b,c!=d,e in (f,g),h,!i`.
+            label_selector: Option<String>,
+            $($(#[$attribute])* $field: $type),*
+        }
+
+        impl $name {
+            pub fn page(&self) -> Result<stadion_projector::Selection, stadion_domain::input::Invalid> {
+                $crate::routes::params::select(self.limit, &self.cursor, &self.label_selector)
+            }
+        }
+    };
+}
+pub(super) use list_query;
+
+list_query!(Paged {});
+
+pub(super) fn select(
+    Limit(limit): Limit,
+    cursor: &Option<Text>,
+    labels: &Option<String>,
+) -> Result<Selection, Invalid> {
+    let labels = labels.as_deref().unwrap_or_default().parse()?;
+    let cursor = cursor.clone().filter(|cursor| !cursor.is_empty());
+    Ok(Selection { labels, cursor, limit, ..Selection::default() })
+}
+
+pub(super) fn page<T, U>(listing: Listing<T>, show: impl FnMut(T) -> Option<U>) -> Page<U> {
+    Page { items: listing.items.into_iter().filter_map(show).collect(), next: listing.next }
+}

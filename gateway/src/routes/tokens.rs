@@ -1,0 +1,111 @@
+//! Tokens. An administrator sees only those that are no wider than their own.
+
+use actix_web::{HttpRequest, HttpResponse, delete, get, http::header, post, web::Payload};
+use jiff::SignedDuration;
+use stadion_domain::{
+    access::{Action, Grant, Role},
+    command::{Command, Outcome},
+    id::TokenId,
+    input::{checked, decode},
+    refusal::Refusal,
+};
+use stadion_protocol::rest::{IssuedToken, Page, TokenInfo, TokenRequest};
+
+use super::params::{ById, Paged, page};
+use crate::{
+    auth::Caller,
+    error::{ApiError, Reply},
+    input::{self, Nothing, Params},
+};
+
+/// List tokens
+///
+/// Those that are still valid.
+#[utoipa::path(
+    tag = "Tokens",
+    params(Paged),
+    responses((status = 200, description = "One page, by name", body = Page<TokenInfo>))
+)]
+#[get("/v1/tokens")]
+pub(super) async fn list_tokens(
+    caller: Caller,
+    Params(_root, query): Params<Nothing, Paged>,
+) -> Reply {
+    caller.may(Action::Administer)?;
+    let tokens = caller.reader().await?.tokens(&query.page()?).await?;
+    let visible =
+        page(tokens, |t| caller.scope.includes(&t.namespaces).then(|| TokenInfo::from(t)));
+    Ok(HttpResponse::Ok().json(visible))
+}
+
+/// Get a token's details
+#[utoipa::path(
+    tag = "Tokens",
+    params(ById),
+    responses(
+        (status = 200, description = "All but the token itself", body = TokenInfo),
+        (status = 404, description = "There is no such valid token"),
+    )
+)]
+#[get("/v1/tokens/{id}")]
+pub(super) async fn get_token(caller: Caller, Params(ById { id }, _): Params<ById>) -> Reply {
+    caller.may(Action::Administer)?;
+    let found = caller.reader().await?.by_uid(&[id]).await?;
+    let token = found.tokens.get(&TokenId(id)).filter(|t| caller.scope.includes(&t.namespaces));
+    let token = token.ok_or(Refusal::NotFound(format!("Token {id}")))?;
+    Ok(HttpResponse::Ok().json(TokenInfo::from((**token).clone())))
+}
+
+/// Issue a token
+///
+/// It can neither outlive the caller's token nor reach other namespaces.
+#[utoipa::path(
+    tag = "Tokens",
+    request_body = TokenRequest,
+    responses((status = 201, description = "The token, shown this once", body = IssuedToken))
+)]
+#[post("/v1/tokens")]
+pub(super) async fn create_token(
+    caller: Caller,
+    _: Params<Nothing>,
+    request: HttpRequest,
+    payload: Payload,
+) -> Reply {
+    caller.may(Action::Administer)?;
+    let body = input::object(&request, payload).await?;
+    let grant = checked(|at| {
+        let TokenRequest { name, role, namespaces, cluster, lifetime_seconds } = decode(body, at)?;
+        let role = at.key("role").accept(role.ok_or("is required"));
+        // Without a role, the other fields are still worth checking.
+        let role = role.unwrap_or(if cluster.is_some() { Role::Agent } else { Role::Viewer });
+        let lifetime = lifetime_seconds.map(SignedDuration::from_secs);
+        let grant = Grant { name: name.into(), role, namespaces, cluster, lifetime };
+        grant.check(at);
+        Some(grant)
+    })?;
+    match caller.submit(Command::IssueToken(grant)).await? {
+        Outcome::Issued(token) => {
+            let signed = caller.app.key.sign(&token, caller.app.log.state().position())?;
+            Ok(HttpResponse::Created()
+                .insert_header((header::CACHE_CONTROL, "no-store"))
+                .json(IssuedToken { token: signed, info: (*token).clone().into() }))
+        }
+        other => Err(ApiError::internal(other)),
+    }
+}
+
+/// Revoke a token
+#[utoipa::path(
+    tag = "Tokens",
+    params(ById),
+    responses(
+        (status = 204, description = "No gateway will carry out another command for it"),
+        (status = 404, description = "There is no such valid token"),
+    )
+)]
+#[delete("/v1/tokens/{id}")]
+pub(super) async fn revoke_token(caller: Caller, Params(ById { id }, _): Params<ById>) -> Reply {
+    caller.may(Action::Administer)?;
+    caller.submit(Command::RevokeToken(TokenId(id))).await?;
+    Ok(HttpResponse::NoContent().finish())
+}

@@ -1,0 +1,96 @@
+//! Stadion's own JSON Web Tokens. One says only which token or server it is; what that may do, and
+//! whether it still may, is in the log.
+
+use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation, errors::ErrorKind};
+use serde::{Deserialize, Serialize};
+use stadion_domain::{
+    access::{Role, Token},
+    id::Position,
+    name::Text,
+    server::Server,
+};
+use uuid::Uuid;
+
+const MIN_SECRET_BYTES: usize = 32;
+const ISSUER: &str = "stadion";
+
+#[derive(Debug, thiserror::Error)]
+pub enum SigningError {
+    #[error("the signing key must be at least 32 bytes; make one with `openssl rand -hex 32`")]
+    ShortSecret,
+    #[error("a token could not be signed: {0}")]
+    Jwt(#[from] jsonwebtoken::errors::Error),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Claims {
+    iss: String,
+    sub: Text,
+    /// The token's id or, for the server role, the server's UID.
+    pub jti: Uuid,
+    pub role: Role,
+    /// A gateway that has not seen the log this far cannot yet know the token.
+    pub position: Position,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    exp: Option<i64>,
+}
+
+#[derive(Clone)]
+pub struct SigningKey {
+    encoding: EncodingKey,
+    decoding: DecodingKey,
+    validation: Validation,
+}
+
+impl SigningKey {
+    /// White space around the secret is not part of it, so a file may end in a newline.
+    pub fn new(secret: &[u8]) -> Result<Self, SigningError> {
+        let secret = secret.trim_ascii();
+        if secret.len() < MIN_SECRET_BYTES {
+            return Err(SigningError::ShortSecret);
+        }
+        let mut validation = Validation::new(Algorithm::HS256);
+        validation.set_issuer(&[ISSUER]);
+        validation.set_required_spec_claims(&["iss"]);
+        let (encoding, decoding) =
+            (EncodingKey::from_secret(secret)?, DecodingKey::from_secret(secret)?);
+        Ok(Self { encoding, decoding, validation })
+    }
+
+    /// `position` is one at which the log has the token.
+    pub fn sign(&self, token: &Token, position: Position) -> Result<String, SigningError> {
+        let (sub, exp) = (token.name.clone(), Some(token.expires_at.as_second()));
+        self.encode(&Claims {
+            iss: ISSUER.into(),
+            sub,
+            jti: token.id.0,
+            role: token.role,
+            position,
+            exp,
+        })
+    }
+
+    pub(crate) fn sign_for(&self, server: &Server) -> Result<String, SigningError> {
+        let (sub, jti, position) = (Text::from(&*server.name), server.uid.0, server.version);
+        self.encode(&Claims {
+            iss: ISSUER.into(),
+            sub,
+            jti,
+            role: Role::Server,
+            position,
+            exp: None,
+        })
+    }
+
+    fn encode(&self, claims: &Claims) -> Result<String, SigningError> {
+        Ok(jsonwebtoken::encode(&Header::new(Algorithm::HS256), claims, &self.encoding)?)
+    }
+
+    pub(crate) fn verify(&self, token: &str) -> Result<Claims, &'static str> {
+        let decoded = jsonwebtoken::decode(token, &self.decoding, &self.validation);
+        decoded.map(|data| data.claims).map_err(|error| match error.kind() {
+            ErrorKind::ExpiredSignature => "the token has expired",
+            _ => "the token is not one that this Stadion signed",
+        })
+    }
+}

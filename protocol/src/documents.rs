@@ -1,0 +1,35 @@
+//! From a file's bytes to its documents.
+
+use serde_json::Value;
+use stadion_domain::{input::Invalid, spec::MAX_DOCUMENTS};
+
+pub const MAX_BYTES: usize = 3 << 20;
+pub const MAX_DEPTH: usize = 48;
+/// These two count what aliases expand to as well.
+pub const MAX_VALUES: usize = 400_000;
+pub const MAX_TEXT_BYTES: usize = 8 << 20;
+
+/// Reads YAML, and so JSON too, as `kubectl` does: `yes` is true, `0644` is octal, and a
+/// byte-order mark chooses between UTF-8 and UTF-16.
+pub fn parse(bytes: &[u8]) -> Result<Vec<Value>, Invalid> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    if malformed {
+        return Err(Invalid::field("body", "is not valid UTF-8: save it in that encoding"));
+    }
+    let options = serde_saphyr::options! {
+        legacy_octal_numbers: true,
+        with_snippet: false,
+        budget: serde_saphyr::budget! {
+            max_depth: MAX_DEPTH,
+            max_nodes: MAX_VALUES,
+            max_total_scalar_bytes: MAX_TEXT_BYTES,
+            // Room for an empty one after each.
+            max_documents: 2 * MAX_DOCUMENTS,
+            enforce_alias_anchor_ratio: false,
+        },
+    };
+    serde_saphyr::from_multiple_with_options(&text, options).map_err(|error| {
+        let cause = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+        Invalid::field("body", format_args!("cannot be read as YAML or JSON: {cause}"))
+    })
+}

@@ -1,0 +1,60 @@
+//! An event, as the API shows it.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use stadion_domain::{
+    access::Actor,
+    event::{Cause, Record, Subject},
+    id::Position,
+};
+use utoipa::ToSchema;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[schema(as = Event)]
+pub struct EventInfo {
+    pub position: Position,
+    pub time: Timestamp,
+    #[serde(rename = "type")]
+    #[schema(example = "ServerAllocated")]
+    pub kind: String,
+    pub actor: Actor,
+    pub cause: Cause,
+    pub subject: Subject,
+    /// The version of `data`'s shape.
+    pub schema: u16,
+    #[schema(value_type = BTreeMap<String, Value>)]
+    pub data: Value,
+}
+
+impl TryFrom<Record> for EventInfo {
+    type Error = serde_json::Error;
+
+    fn try_from(record: Record) -> Result<Self, Self::Error> {
+        let Record { position, schema, time, actor, cause, subject, event } = record;
+        let data = serde_json::to_value(&event)?["data"].take();
+        Ok(Self {
+            position,
+            time,
+            kind: <&str>::from(&event).to_owned(),
+            actor,
+            cause,
+            subject,
+            schema,
+            data,
+        })
+    }
+}
+
+/// Hides the values of containers' environment variables, wherever a pod template stands in `value`.
+pub fn redact_env(value: &mut Value) {
+    if let Some(Value::Array(variables)) = value.get_mut("env") {
+        let values = variables.iter_mut().filter_map(|variable| variable.get_mut("value"));
+        values.for_each(|secret| *secret = "[redacted]".into());
+    }
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(redact_env),
+        Value::Object(members) => members.values_mut().for_each(redact_env),
+        _ => {}
+    }
+}

@@ -1,0 +1,190 @@
+//! Fleets and game servers, in Agones's shape.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use stadion_domain::{
+    cluster::Cluster,
+    fleet::{self, Failure},
+    id::Position,
+    metadata::{Labels, Metadata},
+    name::{Name, Namespace, Text},
+    plan::waiting,
+    pod::TypedAddress,
+    server::{Server, ServerState},
+    spec::{API_VERSION, AssignedPort, Counter, Eviction, FleetSpec, GameServerSpec, Kind, List},
+};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+/// In a request, all but `name`, `namespace`, `labels` and `annotations` is dropped.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ObjectMeta {
+    pub name: Name,
+    #[schema(required = false)]
+    pub namespace: Namespace,
+    #[schema(read_only, required = false)]
+    pub uid: Uuid,
+    /// Also the `ETag`.
+    #[schema(read_only, required = false)]
+    pub resource_version: String,
+    #[schema(read_only, required = false)]
+    pub creation_timestamp: Timestamp,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(read_only)]
+    pub deletion_timestamp: Option<Timestamp>,
+    #[serde(default)]
+    #[schema(value_type = BTreeMap<String, String>)]
+    pub labels: Labels,
+    #[serde(default)]
+    #[schema(value_type = BTreeMap<String, String>)]
+    pub annotations: Labels,
+}
+
+impl ObjectMeta {
+    fn new(
+        (namespace, name, uid): (&Namespace, &Name, Uuid),
+        metadata: &Metadata,
+        version: Position,
+        (created_at, deleted_at): (Timestamp, Option<Timestamp>),
+    ) -> Self {
+        Self {
+            name: name.clone(),
+            namespace: namespace.clone(),
+            uid,
+            resource_version: version.to_string(),
+            creation_timestamp: created_at,
+            deletion_timestamp: deleted_at,
+            labels: metadata.labels.clone(),
+            annotations: metadata.annotations.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Fleet {
+    #[schema(example = "agones.dev/v1")]
+    pub api_version: String,
+    pub kind: Kind,
+    pub metadata: ObjectMeta,
+    pub spec: FleetSpec,
+    #[schema(read_only, required = false)]
+    pub status: FleetStatus,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FleetStatus {
+    /// All of its servers but those that are shutting down.
+    pub replicas: u32,
+    pub ready_replicas: u32,
+    pub reserved_replicas: u32,
+    pub allocated_replicas: u32,
+    /// How many allocations it has ever had.
+    pub allocations: u64,
+    /// The number of its current template.
+    pub revision: u32,
+    /// Why it is not at its size, if something is in the way.
+    pub waiting_for: Option<String>,
+    pub last_failure: Option<Failure>,
+}
+
+impl Fleet {
+    pub fn new<'a>(fleet: &fleet::Fleet, clusters: impl Iterator<Item = &'a Cluster>) -> Self {
+        let (identity, tally) = ((&fleet.namespace, &fleet.name, fleet.uid.0), fleet.tally());
+        let life = (fleet.created_at, fleet.deleted_at);
+        Self {
+            api_version: API_VERSION.to_owned(),
+            kind: Kind::Fleet,
+            metadata: ObjectMeta::new(identity, &fleet.metadata, fleet.version, life),
+            spec: fleet.spec(),
+            status: FleetStatus {
+                replicas: tally.live() + tally.failed,
+                ready_replicas: tally.ready,
+                reserved_replicas: tally.reserved,
+                allocated_replicas: tally.allocated,
+                allocations: fleet.allocations,
+                revision: fleet.current.number,
+                waiting_for: waiting(fleet, clusters).map(|reason| reason.to_string()),
+                last_failure: fleet.last_failure.clone(),
+            },
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Scale {
+    #[schema(value_type = u32, required, maximum = 100_000)]
+    pub replicas: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct GameServer {
+    #[schema(example = "agones.dev/v1")]
+    pub api_version: String,
+    pub kind: Kind,
+    pub metadata: ObjectMeta,
+    pub spec: GameServerSpec,
+    #[schema(read_only, required = false)]
+    pub status: GameServerStatus,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct GameServerStatus {
+    pub state: ServerState,
+    /// Why it failed or shut down.
+    pub reason: Option<Text>,
+    /// Empty until it is scheduled, as are `addresses` and `nodeName`.
+    pub address: String,
+    pub addresses: Vec<TypedAddress>,
+    pub ports: Vec<AssignedPort>,
+    pub node_name: String,
+    pub reserved_until: Option<Timestamp>,
+    pub counters: BTreeMap<String, Counter>,
+    pub lists: BTreeMap<String, List>,
+    pub eviction: Eviction,
+    pub fleet: Option<Name>,
+    pub revision: Option<u32>,
+    pub cluster: Option<Name>,
+    /// Whether its pod is running and its sidecar is in touch. If not, it is not allocated.
+    pub reachable: bool,
+}
+
+impl GameServer {
+    /// None if `fleet` is not the server's own.
+    pub fn new(server: &Server, fleet: Option<&fleet::Fleet>) -> Option<Self> {
+        let mut spec = server.origin.template(fleet)?.spec.clone();
+        spec.scheduling = fleet.map_or(spec.scheduling, |fleet| fleet.settings.scheduling);
+        let (identity, site) =
+            ((&server.namespace, &server.name, server.uid.0), server.site.as_deref());
+        let life = (server.created_at, server.deleted_at);
+        Some(Self {
+            api_version: API_VERSION.to_owned(),
+            kind: Kind::GameServer,
+            metadata: ObjectMeta::new(identity, &server.metadata, server.version, life),
+            status: GameServerStatus {
+                state: server.state,
+                reason: server.reason.clone(),
+                address: site.map(|site| site.address.to_string()).unwrap_or_default(),
+                addresses: site.map(|site| site.addresses.clone()).unwrap_or_default(),
+                ports: server.ports.clone(),
+                node_name: site.map(|site| site.node_name.to_string()).unwrap_or_default(),
+                reserved_until: server.reserved_until,
+                counters: spec.counters.clone(),
+                lists: spec.lists.clone(),
+                eviction: spec.effective_eviction(),
+                fleet: server.fleet.as_ref().map(|fleet| fleet.name.clone()),
+                revision: server.revision().map(|(_, number)| number),
+                cluster: server.cluster.as_ref().map(|cluster| cluster.name.clone()),
+                reachable: server.is_reachable(),
+            },
+            spec,
+        })
+    }
+}

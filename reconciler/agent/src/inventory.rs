@@ -1,0 +1,110 @@
+//! The pods and nodes as last seen, and the host ports that they use.
+
+use std::collections::{BTreeMap, HashMap};
+
+use stadion_domain::{
+    access::Scope,
+    id::ServerUid,
+    name::{Namespace, Text},
+    pod::{ObservedPod, Site, TypedAddress},
+};
+
+use crate::runtime::{Change, News, Pod, PodName};
+
+#[derive(Default)]
+pub(crate) struct Inventory {
+    pub pods: BTreeMap<PodName, Pod>,
+    nodes: HashMap<Text, Vec<TypedAddress>>,
+    /// The namespaces whose pods have been listed in full.
+    listed: Vec<Scope>,
+    /// Includes pods that are still being created.
+    ports: HashMap<PodName, Vec<u16>>,
+    uses: HashMap<u16, usize>,
+}
+
+/// Whom some news concerns.
+pub(crate) enum Concerns {
+    Server(ServerUid),
+    Everyone,
+    /// Nobody urgently.
+    Nobody,
+}
+
+impl Inventory {
+    pub fn note(&mut self, news: News) -> Concerns {
+        let server = match news {
+            News::Pods(_, Change::Put(name, pod)) => self.put(name, pod),
+            News::Pods(_, Change::Remove(name)) => self.remove(&name),
+            News::Pods(scope, Change::All(pods)) => {
+                let old: Vec<_> = self
+                    .pods
+                    .keys()
+                    .filter(|name| scope.covers(&name.namespace))
+                    .cloned()
+                    .collect();
+                old.iter().for_each(|name| _ = self.remove(name));
+                pods.into_iter().for_each(|(name, pod)| _ = self.put(name, pod));
+                if !self.listed.contains(&scope) {
+                    self.listed.push(scope);
+                }
+                return Concerns::Everyone;
+            }
+            News::Nodes(Change::All(nodes)) => {
+                self.nodes = nodes.into_iter().collect();
+                return Concerns::Everyone;
+            }
+            News::Nodes(Change::Put(name, addresses)) => {
+                self.nodes.insert(name, addresses).and(None)
+            }
+            News::Nodes(Change::Remove(name)) => self.nodes.remove(&name).and(None),
+        };
+        server.map_or(Concerns::Nobody, Concerns::Server)
+    }
+
+    fn put(&mut self, name: PodName, pod: Pod) -> Option<ServerUid> {
+        let server = pod.server;
+        self.set_ports(&name, pod.ports.iter().map(|assigned| assigned.port).collect());
+        self.pods.insert(name, pod);
+        server
+    }
+
+    fn remove(&mut self, name: &PodName) -> Option<ServerUid> {
+        self.set_ports(name, Vec::new());
+        self.pods.remove(name)?.server
+    }
+
+    pub fn has_listed(&self, namespace: &Namespace) -> bool {
+        self.listed.iter().any(|scope| scope.covers(namespace))
+    }
+
+    pub fn observe(&self, pod: &Pod) -> ObservedPod {
+        let site = pod.place.as_ref().and_then(|(node, own)| {
+            Site::on_node(node.clone(), self.nodes.get(node)?.iter().chain(own).cloned().collect())
+        });
+        let Pod { uid, ports, terminating, ending, .. } = pod.clone();
+        ObservedPod { uid, ports, site, terminating, ending }
+    }
+
+    pub fn uses(&self, port: u16) -> usize {
+        self.uses.get(&port).copied().unwrap_or(0)
+    }
+
+    /// Holds ports for a pod that has not been seen yet. An empty list lets them go.
+    pub fn reserve(&mut self, name: &PodName, ports: Vec<u16>) {
+        if !self.pods.contains_key(name) {
+            self.set_ports(name, ports);
+        }
+    }
+
+    fn set_ports(&mut self, name: &PodName, mut ports: Vec<u16>) {
+        for port in self.ports.remove(name).into_iter().flatten() {
+            self.uses.entry(port).and_modify(|count| *count = count.saturating_sub(1));
+        }
+        ports.sort_unstable();
+        ports.dedup();
+        ports.iter().for_each(|port| *self.uses.entry(*port).or_default() += 1);
+        if !ports.is_empty() {
+            self.ports.insert(name.clone(), ports);
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! The Kubernetes runtime: one pod for each server, with no custom resource or webhook.
+
+mod pod_spec;
+mod pod_status;
+
+use std::{collections::BTreeSet, fmt::Debug};
+
+use futures::{
+    Stream, StreamExt,
+    stream::{BoxStream, select_all},
+};
+use k8s_openapi::api::core::v1 as core;
+use kube::{
+    Api, Client,
+    api::{DeleteParams, ListParams, Preconditions},
+    runtime::{WatchStreamExt, watcher},
+};
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Map, Value};
+use stadion_domain::{
+    access::Scope,
+    cluster::{self, PublicKey},
+    id::{ClusterUid, PodUid},
+    name::{Namespace, Text},
+};
+
+pub use self::pod_spec::PodSettings;
+use crate::runtime::{Change, News, Order, Pod, PodName, Runtime, RuntimeError, failed};
+
+const CLUSTER_LABEL: &str = "stadion.dev/cluster";
+const SERVER_LABEL: &str = "stadion.dev/server-uid";
+const PORTS_ANNOTATION: &str = "stadion.dev/ports";
+const CONTAINER_ANNOTATION: &str = "agones.dev/container";
+
+pub struct Kubernetes {
+    client: Client,
+    namespaces: BTreeSet<Namespace>,
+    settings: PodSettings,
+}
+
+impl Kubernetes {
+    /// Uses `KUBECONFIG` or `~/.kube/config`, or else the pod's own service account.
+    pub async fn connect(
+        namespaces: BTreeSet<Namespace>,
+        settings: PodSettings,
+    ) -> Result<Self, RuntimeError> {
+        let client =
+            Client::try_default().await.map_err(failed("find a cluster; set KUBECONFIG"))?;
+        Ok(Self { client, namespaces, settings })
+    }
+
+    fn pods(&self, namespace: &Namespace) -> Api<core::Pod> {
+        Api::namespaced(self.client.clone(), namespace)
+    }
+}
+
+/// The API server's own words, without the rest of its status.
+fn plainly(error: kube::Error) -> String {
+    match error {
+        kube::Error::Api(status) => status.message,
+        other => other.to_string(),
+    }
+}
+
+impl Runtime for Kubernetes {
+    const KIND: cluster::Runtime = cluster::Runtime::Kubernetes;
+
+    fn namespaces(&self) -> Scope {
+        Scope(Some(self.namespaces.clone()))
+    }
+
+    async fn identify(&self) -> Result<Text, RuntimeError> {
+        let lacking = |what: &str| {
+            let step = format!("{what} (see the rights in deploy/agent-rbac.yaml)");
+            move |error| failed(step)(plainly(error))
+        };
+        let (one, nodes) =
+            (ListParams::default().limit(1), Api::<core::Node>::all(self.client.clone()));
+        nodes.list(&one).await.map_err(lacking("list nodes"))?;
+        for namespace in &self.namespaces {
+            self.pods(namespace)
+                .list(&one)
+                .await
+                .map_err(lacking(&format!("list pods in {namespace}")))?;
+        }
+        let namespaces = Api::<core::Namespace>::all(self.client.clone());
+        let system = namespaces.get("kube-system").await.map_err(lacking("read kube-system"))?;
+        Ok(system.metadata.uid.unwrap_or_default().into())
+    }
+
+    async fn keys(&self) -> Result<Vec<PublicKey>, RuntimeError> {
+        #[derive(Deserialize)]
+        struct KeySet {
+            keys: Vec<Map<String, Value>>,
+        }
+        const STEP: &str = "read the keys that sign service account tokens";
+        let request =
+            http::Request::get("/openid/v1/jwks").body(Vec::new()).map_err(failed(STEP))?;
+        let KeySet { keys } =
+            self.client.request(request).await.map_err(plainly).map_err(failed(STEP))?;
+        let text = |(name, value): (String, Value)| Some((name.into(), value.as_str()?.into()));
+        Ok(keys.into_iter().map(|key| key.into_iter().filter_map(text).collect()).collect())
+    }
+
+    fn watch(&self, cluster: ClusterUid) -> BoxStream<'static, News> {
+        let ours = watcher::Config::default().labels(&format!("{CLUSTER_LABEL}={cluster}"));
+        let pods = self.namespaces.iter().map(|namespace| {
+            let scope = Scope(Some([namespace.clone()].into()));
+            let pods = changes(self.pods(namespace), ours.clone(), pod_status::read_pod);
+            pods.map(move |change| News::Pods(scope.clone(), change)).boxed()
+        });
+        let nodes =
+            changes(Api::all(self.client.clone()), Default::default(), pod_status::read_node);
+        select_all(pods.chain([nodes.map(News::Nodes).boxed()])).boxed()
+    }
+
+    /// The scheduler keeps pods that share a host port on different nodes.
+    fn can_share(&self, _: u16, _: usize) -> bool {
+        true
+    }
+
+    async fn create(&self, order: Order<'_>) -> Result<Pod, RuntimeError> {
+        let pod = pod_spec::build(&order, &self.settings).map_err(RuntimeError::Refused)?;
+        match self.pods(&order.server.namespace).create(&Default::default(), &pod).await {
+            Ok(pod) => Ok(pod_status::read_pod(pod)
+                .ok_or_else(|| failed("create a pod")("it has no UID"))?
+                .1),
+            Err(kube::Error::Api(status)) if status.code == 409 => Err(RuntimeError::NameTaken),
+            Err(kube::Error::Api(status)) if [400, 403, 404, 413, 422].contains(&status.code) => {
+                Err(RuntimeError::Refused(status.message))
+            }
+            Err(error) => Err(failed("create a pod")(plainly(error))),
+        }
+    }
+
+    async fn fetch(&self, name: &PodName) -> Result<Option<Pod>, RuntimeError> {
+        let pod = self.pods(&name.namespace).get_opt(&name.name).await;
+        let pod = pod.map_err(plainly).map_err(failed("read a pod"))?;
+        Ok(pod.and_then(pod_status::read_pod).map(|(_, pod)| pod))
+    }
+
+    async fn delete(&self, name: &PodName, uid: PodUid) -> Result<(), RuntimeError> {
+        let only = Preconditions { uid: Some(uid.to_string()), resource_version: None };
+        match self
+            .pods(&name.namespace)
+            .delete(&name.name, &DeleteParams::default().preconditions(only))
+            .await
+        {
+            Err(kube::Error::Api(status)) if [404, 409].contains(&status.code) => Ok(()),
+            other => other.map(drop).map_err(plainly).map_err(failed("delete a pod")),
+        }
+    }
+}
+
+/// Keeps only what `read` takes from each object, so that a large cluster costs little memory.
+fn changes<R, K, V>(
+    api: Api<R>,
+    config: watcher::Config,
+    read: fn(R) -> Option<(K, V)>,
+) -> impl Stream<Item = Change<K, V>> + Send + use<R, K, V>
+where
+    R: kube::Resource + Clone + Debug + DeserializeOwned + Send + 'static,
+    K: Send,
+    V: Send,
+{
+    let mut listed = Vec::new();
+    watcher(api, config).default_backoff().filter_map(move |event| {
+        std::future::ready(match event {
+            Ok(watcher::Event::Apply(object)) => {
+                read(object).map(|(key, value)| Change::Put(key, value))
+            }
+            Ok(watcher::Event::Delete(object)) => read(object).map(|(key, _)| Change::Remove(key)),
+            Ok(watcher::Event::InitDone) => Some(Change::All(std::mem::take(&mut listed))),
+            Ok(watcher::Event::Init) => {
+                listed.clear();
+                None
+            }
+            Ok(watcher::Event::InitApply(object)) => {
+                listed.extend(read(object));
+                None
+            }
+            Err(error) => {
+                tracing::warn!(%error, "a watch failed, and will be opened again");
+                None
+            }
+        })
+    })
+}

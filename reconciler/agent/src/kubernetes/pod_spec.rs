@@ -1,0 +1,195 @@
+//! From a server's template to its pod, shaped as Agones shapes it.
+
+use k8s_openapi::api::core::v1::{Container, ContainerPort, EnvVar, Pod, PodSpec};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use stadion_domain::{
+    pod_policy::PodPolicy,
+    spec::{
+        EvictionSafety, GameServerSpec, PortPolicy, PortSpec, Scheduling,
+        pod_template::{
+            JOURNAL_VOLUME, PROBE_PORT, SAFE_TO_EVICT, SIDECAR_CONTAINER, TOKEN_VOLUME,
+        },
+    },
+};
+use stadion_protocol::{client::Endpoint, sidecar::AUDIENCE};
+
+use super::{CLUSTER_LABEL, CONTAINER_ANNOTATION, PORTS_ANNOTATION, SERVER_LABEL};
+use crate::runtime::Order;
+
+const TOKEN_FOLDER: &str = "/var/run/stadion/token";
+const JOURNAL_FOLDER: &str = "/var/run/stadion/journal";
+
+/// What the cluster's administrator decides about every pod.
+#[derive(Clone, Debug)]
+pub struct PodSettings {
+    /// An image whose entry point is `stadion`.
+    pub sidecar_image: String,
+    /// The gateway, as pods reach it.
+    pub gateway: Endpoint,
+    pub policy: PodPolicy,
+}
+
+fn typed<T: DeserializeOwned>(value: Value) -> Result<T, String> {
+    serde_json::from_value(value).map_err(|error| error.to_string())
+}
+
+fn variable(name: impl Into<String>, value: impl ToString) -> EnvVar {
+    EnvVar { name: name.into(), value: Some(value.to_string()), value_from: None }
+}
+
+/// An error is the reason for which the pod is refused.
+pub(super) fn build(order: &Order<'_>, settings: &PodSettings) -> Result<Pod, String> {
+    let (server, spec) = (order.server, &order.template.spec);
+    let template = spec.template.typed().map_err(|error| error.to_string())?;
+    settings
+        .policy
+        .admit(&template)
+        .map_err(|invalid| format!("the cluster's agent refuses {invalid}"))?;
+    let mut pod = template.spec.unwrap_or_default();
+    pod.hostname.get_or_insert_with(|| server.name.replace('.', "-"));
+    pod.restart_policy.get_or_insert_with(|| "Never".to_owned());
+    if [&pod.service_account_name, &pod.service_account]
+        .iter()
+        .all(|name| name.as_deref().is_none_or(str::is_empty))
+    {
+        pod.automount_service_account_token.get_or_insert(false);
+    }
+    if server.scheduling == Scheduling::Packed {
+        pack(&mut pod)?;
+    }
+    for container in pod.containers.iter_mut().chain(pod.init_containers.iter_mut().flatten()) {
+        equip(container, spec, order.numbers)?;
+    }
+    pod.init_containers.get_or_insert_default().insert(0, sidecar(order, settings)?);
+    pod.volumes.get_or_insert_default().extend(typed::<Vec<_>>(json!([
+        {"name": JOURNAL_VOLUME, "emptyDir": {}},
+        {"name": TOKEN_VOLUME, "projected": {"sources": [
+            {"serviceAccountToken": {"audience": AUDIENCE, "path": "token", "expirationSeconds": 3600}},
+        ]}},
+    ]))?);
+
+    let declared = template.metadata.unwrap_or_default();
+    let (mut labels, mut annotations) =
+        (declared.labels.unwrap_or_default(), declared.annotations.unwrap_or_default());
+    let safety = spec.effective_eviction().safe;
+    labels
+        .entry("agones.dev/safe-to-evict".into())
+        .or_insert((safety != EvictionSafety::Never).to_string());
+    annotations
+        .entry(SAFE_TO_EVICT.into())
+        .or_insert((safety == EvictionSafety::Always).to_string());
+    labels.extend([
+        ("agones.dev/role".into(), "gameserver".into()),
+        ("agones.dev/gameserver".into(), server.name.to_string()),
+        (CLUSTER_LABEL.into(), order.cluster.to_string()),
+        (SERVER_LABEL.into(), server.uid.to_string()),
+    ]);
+    annotations.extend([
+        (CONTAINER_ANNOTATION.into(), spec.container.clone()),
+        (PORTS_ANNOTATION.into(), json!(PortSpec::assign(&spec.ports, order.numbers)).to_string()),
+    ]);
+    let metadata = json!({
+        "name": server.name, "namespace": server.namespace, "labels": labels, "annotations": annotations,
+    });
+    Ok(Pod { metadata: typed(metadata)?, spec: Some(pod), status: None })
+}
+
+fn pack(pod: &mut PodSpec) -> Result<(), String> {
+    let affinity = pod.affinity.get_or_insert_default().pod_affinity.get_or_insert_default();
+    affinity.preferred_during_scheduling_ignored_during_execution.get_or_insert_default().push(
+        typed(json!({
+            "weight": 100,
+            "podAffinityTerm": {
+                "topologyKey": "kubernetes.io/hostname",
+                "labelSelector": {"matchLabels": {"agones.dev/role": "gameserver"}},
+            },
+        }))?,
+    );
+    Ok(())
+}
+
+/// Gives one of the user's containers its ports, its variables and, if it is the game, its probe.
+fn equip(container: &mut Container, spec: &GameServerSpec, numbers: &[u16]) -> Result<(), String> {
+    let mut variables = vec![
+        variable("AGONES_SDK_GRPC_PORT", spec.sdk_server.grpc_port),
+        variable("AGONES_SDK_HTTP_PORT", spec.sdk_server.http_port),
+    ];
+    for (port, &number) in spec.ports.iter().zip(numbers) {
+        let inside = port.container_port.map_or(number, u16::from);
+        if inside == 0 {
+            continue;
+        }
+        variables.push(variable(port.variable(), inside));
+        let mappings = port.protocol.transports().iter().map(|transport| ContainerPort {
+            container_port: inside.into(),
+            host_port: (port.port_policy != PortPolicy::None && number != 0)
+                .then_some(number.into()),
+            protocol: Some(transport.to_string()),
+            ..ContainerPort::default()
+        });
+        if port.container == container.name {
+            container.ports.get_or_insert_default().extend(mappings);
+        }
+    }
+    // Ours come first, since a variable can refer only to earlier ones.
+    let env = container.env.get_or_insert_default();
+    env.retain(|declared| variables.iter().all(|ours| ours.name != declared.name));
+    env.splice(0..0, variables);
+
+    if container.name == spec.container
+        && !spec.health.disabled
+        && container.liveness_probe.is_none()
+    {
+        container.liveness_probe = Some(typed(json!({
+            "httpGet": {"path": "/gshealthz", "port": PROBE_PORT},
+            "initialDelaySeconds": spec.health.initial_delay_seconds,
+            "periodSeconds": spec.health.period_seconds,
+            "failureThreshold": spec.health.failure_threshold,
+        }))?);
+    }
+    Ok(())
+}
+
+fn sidecar(order: &Order<'_>, settings: &PodSettings) -> Result<Container, String> {
+    let spec = &order.template.spec;
+    let mut args = vec![
+        "sidecar".to_owned(),
+        format!("--url={}", settings.gateway.url),
+        format!("--server-uid={}", order.server.uid),
+        format!("--token-file={TOKEN_FOLDER}/token"),
+        format!("--journal={JOURNAL_FOLDER}/journal.json"),
+        format!("--grpc-port={}", spec.sdk_server.grpc_port),
+        format!("--http-port={}", spec.sdk_server.http_port),
+    ];
+    if !spec.health.disabled {
+        args.push(format!("--health-period={}", spec.health.period_seconds));
+        args.push(format!("--health-failure-threshold={}", spec.health.failure_threshold));
+    }
+    let mut env =
+        vec![variable("STADION_LOG", format!("{:?}", spec.sdk_server.log_level).to_lowercase())];
+    env.extend(settings.gateway.ca.as_ref().map(|pem| variable("STADION_CA_PEM", pem)));
+    typed(json!({
+        "name": SIDECAR_CONTAINER,
+        "image": settings.sidecar_image,
+        "args": args,
+        "env": env,
+        "restartPolicy": "Always",
+        "resources": {"requests": {"cpu": "30m"}},
+        "livenessProbe": {
+            "httpGet": {"path": "/healthz", "port": PROBE_PORT}, "initialDelaySeconds": 3, "periodSeconds": 3,
+        },
+        "securityContext": {
+            "runAsUser": 1000,
+            "runAsNonRoot": true,
+            "allowPrivilegeEscalation": false,
+            "readOnlyRootFilesystem": true,
+            "capabilities": {"drop": ["ALL"]},
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+        "volumeMounts": [
+            {"name": TOKEN_VOLUME, "mountPath": TOKEN_FOLDER, "readOnly": true},
+            {"name": JOURNAL_VOLUME, "mountPath": JOURNAL_FOLDER},
+        ],
+    }))
+}

@@ -1,0 +1,73 @@
+//! What matters about a pod or a node.
+
+use k8s_openapi::api::core::v1 as core;
+use kube::ResourceExt;
+use stadion_domain::{
+    name::Text,
+    pod::{Ending, Site, TypedAddress},
+};
+
+use super::{CONTAINER_ANNOTATION, PORTS_ANNOTATION, SERVER_LABEL};
+use crate::runtime::{Pod, PodName};
+
+pub(super) fn read_node(node: core::Node) -> Option<(Text, Vec<TypedAddress>)> {
+    let listed = node.status.and_then(|status| status.addresses).into_iter().flatten();
+    let addresses =
+        listed.map(|a| TypedAddress { kind: a.type_.into(), address: a.address.into() });
+    Some((node.metadata.name?.into(), addresses.collect()))
+}
+
+pub(super) fn read_pod(pod: core::Pod) -> Option<(PodName, Pod)> {
+    let name =
+        PodName { namespace: pod.namespace()?.parse().ok()?, name: pod.name_any().parse().ok()? };
+    let ports =
+        pod.annotations().get(PORTS_ANNOTATION).and_then(|json| serde_json::from_str(json).ok());
+    let read = Pod {
+        uid: pod.uid()?.parse().ok()?,
+        server: pod.labels().get(SERVER_LABEL).and_then(|uid| uid.parse().ok()),
+        ports: ports.unwrap_or_default(),
+        place: place(&pod),
+        terminating: pod.metadata.deletion_timestamp.is_some(),
+        ending: ending(&pod),
+    };
+    Some((name, read))
+}
+
+fn place(pod: &core::Pod) -> Option<(Text, Vec<TypedAddress>)> {
+    let ips = pod.status.as_ref()?.pod_ips.as_ref().filter(|ips| !ips.is_empty())?;
+    let own = ips
+        .iter()
+        .map(|ip| TypedAddress { kind: Site::POD_IP.into(), address: ip.ip.as_str().into() });
+    Some((pod.spec.as_ref()?.node_name.as_deref()?.into(), own.collect()))
+}
+
+fn ending(pod: &core::Pod) -> Option<Ending> {
+    let status = pod.status.as_ref()?;
+    let has_failed = status.phase.as_deref() == Some("Failed");
+    let failure = |reason: String| Ending { exit_code: None, reason: reason.into() };
+    match &status.reason {
+        // Evicted, or rejected by the kubelet.
+        Some(reason) if has_failed => Some(failure(format!(
+            "{reason}: {}",
+            status.message.as_deref().unwrap_or("its pod failed")
+        ))),
+        _ => games_exit(pod).or_else(|| {
+            has_failed.then(|| failure("its pod failed before the game started".into()))
+        }),
+    }
+}
+
+/// The game's own container is looked at, since another may keep the pod running for ever.
+fn games_exit(pod: &core::Pod) -> Option<Ending> {
+    let game = pod.annotations().get(CONTAINER_ANNOTATION)?;
+    let status =
+        pod.status.as_ref()?.container_statuses.as_ref()?.iter().find(|c| c.name == *game)?;
+    let exit = status.state.as_ref()?.terminated.as_ref()?;
+    let restarts = match pod.spec.as_ref()?.restart_policy.as_deref() {
+        Some("Always") => true,
+        Some("OnFailure") => exit.exit_code != 0,
+        _ => false,
+    };
+    let cause = exit.reason.as_deref().filter(|reason| !["Completed", "Error"].contains(reason));
+    (!restarts).then(|| Ending::exited(exit.exit_code, cause))
+}

@@ -1,0 +1,143 @@
+//! One pod's folder.
+//!
+//! Whether its processes live is told by file locks, which the kernel releases when the last holder
+//! dies. A process id alone could have been given to another program since.
+
+use std::{
+    fs::{self, File, TryLockError},
+    io::{self, ErrorKind},
+    path::{Path, PathBuf},
+};
+
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use stadion_domain::pod::Ending;
+use stadion_protocol::json_file;
+
+use super::launch::Launch;
+use crate::runtime::{Pod, PodName};
+
+const POD: &str = "pod.json";
+/// The supervisor's standard input, locked while the supervisor lives.
+const ALIVE: &str = "alive";
+/// Standard output, which the game inherits: locked while any of the pod's processes lives.
+const OUTPUT: &str = "output.log";
+const DELETED: &str = "deleted";
+pub(super) const LAUNCH: &str = "launch.json";
+pub(super) const TOKEN: &str = "token";
+/// The supervisor's process id, which is also that of the pod's process group.
+const PID: &str = "pid.json";
+pub(super) const ENDING: &str = "ending.json";
+/// Beside the folders: the output of the last game that failed.
+const LAST_FAILURE: &str = "last-failure.log";
+const EXTENSION: &str = "pod";
+
+pub(super) struct PodFolder(PathBuf);
+
+fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+impl PodFolder {
+    pub fn of(root: &Path, PodName { namespace, name }: &PodName) -> Self {
+        Self(root.join(format!("{namespace}_{name}.{EXTENSION}")))
+    }
+
+    pub fn all(root: &Path) -> io::Result<Vec<Self>> {
+        let mut paths =
+            fs::read_dir(root)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
+        paths.sort();
+        Ok(paths.into_iter().map(Self).collect())
+    }
+
+    /// False if a pod of that name exists.
+    pub fn start(
+        root: &Path,
+        pod: (&PodName, &Pod),
+        launch: &Launch,
+        token: &str,
+    ) -> io::Result<bool> {
+        let Self(path) = Self::of(root, pod.0);
+        if path.exists() {
+            return Ok(false);
+        }
+        let draft = tempfile::tempdir_in(root)?;
+        json_file::write(&draft.path().join(POD), &pod)?;
+        json_file::write(&draft.path().join(LAUNCH), launch)?;
+        fs::write(draft.path().join(TOKEN), token)?;
+        let (alive, output) =
+            (File::create(draft.path().join(ALIVE))?, File::create(draft.path().join(OUTPUT))?);
+        alive.lock()?;
+        output.lock()?;
+        fs::rename(draft.path(), &path)?;
+        let supervisor = tokio::process::Command::new(super::launch::own_program()?)
+            .arg("supervise")
+            .arg(&path)
+            .env_clear()
+            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
+            .stdin(alive)
+            .stderr(output.try_clone()?)
+            .stdout(output)
+            .process_group(0)
+            .spawn()?;
+        json_file::write(&path.join(PID), &supervisor.id()).map(|()| true)
+    }
+
+    /// Also finishes what a pod's end leaves to do: its last processes go, and its folder if deleted.
+    pub fn inspect(&self) -> io::Result<Option<(PodName, Pod)>> {
+        let Some((name, mut pod)) =
+            if_present(json_file::read::<(PodName, Pod)>(&self.0.join(POD)))?
+        else {
+            return if_present(fs::remove_dir_all(&self.0)).map(|_| None);
+        };
+        pod.terminating = self.0.join(DELETED).exists();
+        if self.is_locked(ALIVE)? {
+            return Ok(Some((name, pod)));
+        }
+        self.kill()?;
+        let killed = || Ending { exit_code: None, reason: "its supervisor was killed".into() };
+        let ending = json_file::read(&self.0.join(ENDING)).unwrap_or_else(|_| killed());
+        if !pod.terminating {
+            return Ok(Some((name, Pod { ending: Some(ending), ..pod })));
+        }
+        if ending.exit_code.is_some_and(|code| (1..128).contains(&code)) {
+            if_present(fs::rename(self.0.join(OUTPUT), self.0.with_file_name(LAST_FAILURE)))?;
+        }
+        fs::remove_dir_all(&self.0).map(|()| None)
+    }
+
+    pub fn terminate(&self) -> io::Result<()> {
+        self.signal(ALIVE, |pid| kill_process(pid, Signal::TERM))?;
+        fs::write(self.0.join(DELETED), "")
+    }
+
+    pub fn kill(&self) -> io::Result<()> {
+        self.signal(OUTPUT, |group| kill_process_group(group, Signal::KILL))
+    }
+
+    fn signal(
+        &self,
+        lock: &str,
+        send: impl FnOnce(Pid) -> rustix::io::Result<()>,
+    ) -> io::Result<()> {
+        if self.is_locked(lock)?
+            && let Some(pid) =
+                if_present(json_file::read(&self.0.join(PID)))?.and_then(Pid::from_raw)
+        {
+            // It may have ended just now.
+            let _ = send(pid);
+        }
+        Ok(())
+    }
+
+    fn is_locked(&self, file: &str) -> io::Result<bool> {
+        match if_present(File::open(self.0.join(file)))?.map(|file| file.try_lock_shared()) {
+            Some(Err(TryLockError::WouldBlock)) => Ok(true),
+            Some(Err(TryLockError::Error(error))) => Err(error),
+            Some(Ok(())) | None => Ok(false),
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! The process runtime, for development: each "pod" is a folder and a supervisor process, which
+//! holds the sidecar and runs the game. All state is in the folders, so games outlive the agent.
+
+mod folder;
+mod launch;
+mod signer;
+mod supervisor;
+
+use std::{
+    fs::File,
+    io,
+    net::{IpAddr, Ipv4Addr, TcpListener, UdpSocket},
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
+
+use futures::{
+    StreamExt,
+    stream::{self, BoxStream},
+};
+use stadion_domain::{
+    access::Scope,
+    cluster::{self, PublicKey},
+    id::{ClusterUid, PodUid},
+    name::Text,
+    pod::Site,
+    spec::PortSpec,
+};
+use stadion_protocol::{client::Endpoint, json_file};
+use tokio::time::{Instant, sleep};
+
+pub use self::supervisor::Supervisor;
+use self::{folder::PodFolder, launch::Launch, signer::Signer};
+use crate::runtime::{Change, News, Order, Pod, PodName, Runtime, RuntimeError, failed};
+
+const SCAN: Duration = Duration::from_millis(100);
+const GATEWAY_FILE: &str = "gateway.json";
+
+pub struct Processes {
+    folders: Folders,
+    signer: Signer,
+    site: Site,
+    _only_agent: File,
+}
+
+/// The folder that holds the pods' folders. One thing is done there at a time.
+#[derive(Clone)]
+struct Folders(Arc<Mutex<PathBuf>>);
+
+impl Folders {
+    async fn work<T: Send + 'static>(
+        &self,
+        step: &'static str,
+        work: impl FnOnce(&Path) -> io::Result<T> + Send + 'static,
+    ) -> Result<T, RuntimeError> {
+        let root = self.0.clone();
+        let done = tokio::task::spawn_blocking(move || {
+            work(&root.lock().unwrap_or_else(PoisonError::into_inner))
+        });
+        done.await.map_err(failed(step))?.map_err(failed(step))
+    }
+
+    async fn scan(&self) -> Result<Vec<(PodName, Pod)>, RuntimeError> {
+        let read = |folder: PodFolder| folder.inspect().transpose();
+        self.work("read the pods' folders", move |root| {
+            PodFolder::all(root)?.into_iter().filter_map(read).collect()
+        })
+        .await
+    }
+}
+
+impl Processes {
+    /// `address` is the one at which players reach this machine.
+    pub fn open(folder: &Path, gateway: &Endpoint, address: IpAddr) -> Result<Self, RuntimeError> {
+        let open = || -> io::Result<Self> {
+            std::fs::create_dir_all(folder)?;
+            let root = folder.canonicalize()?;
+            let lock = File::create(root.join("agent.lock"))?;
+            lock.try_lock().map_err(|_| io::Error::other("another agent is using it"))?;
+            json_file::write(&root.join(GATEWAY_FILE), gateway)?;
+            let signer = Signer::load_or_create(&root.join("identity.json"))?;
+            Ok(Self {
+                folders: Folders(Arc::new(Mutex::new(root))),
+                signer,
+                site: Site::at(address),
+                _only_agent: lock,
+            })
+        };
+        open().map_err(failed(format_args!("use the folder {}", folder.display())))
+    }
+
+    /// Stops every game, and kills those that take longer than `grace`.
+    pub async fn stop_all(&self, grace: Duration) -> Result<(), RuntimeError> {
+        let each = async |act: fn(&PodFolder) -> io::Result<()>| {
+            self.folders
+                .work("stop the games", move |root| PodFolder::all(root)?.iter().try_for_each(act))
+                .await
+        };
+        for act in [PodFolder::terminate, PodFolder::kill] {
+            each(act).await?;
+            let deadline = Instant::now() + grace;
+            while !self.folders.scan().await?.is_empty() && Instant::now() < deadline {
+                sleep(SCAN / 5).await;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Runtime for Processes {
+    const KIND: cluster::Runtime = cluster::Runtime::Process;
+
+    fn namespaces(&self) -> Scope {
+        Scope::ALL
+    }
+
+    async fn identify(&self) -> Result<Text, RuntimeError> {
+        Ok(self.signer.identity())
+    }
+
+    async fn keys(&self) -> Result<Vec<PublicKey>, RuntimeError> {
+        Ok(vec![self.signer.public_key().map_err(failed("read the signing key"))?])
+    }
+
+    fn watch(&self, _: ClusterUid) -> BoxStream<'static, News> {
+        let machine = vec![(self.site.node_name.clone(), self.site.addresses.clone())];
+        let pods = stream::unfold((self.folders.clone(), None), |(folders, last)| async move {
+            loop {
+                match folders.scan().await {
+                    Ok(pods) if last.as_ref() != Some(&pods) => {
+                        return Some((
+                            News::Pods(Scope::ALL, Change::All(pods.clone())),
+                            (folders, Some(pods)),
+                        ));
+                    }
+                    Ok(_) => sleep(SCAN).await,
+                    Err(error) => {
+                        tracing::warn!(%error, "will try again");
+                        sleep(SCAN * 10).await;
+                    }
+                }
+            }
+        });
+        stream::iter([News::Nodes(Change::All(machine))]).chain(pods).boxed()
+    }
+
+    /// There is one machine, and other programs use it too.
+    fn can_share(&self, port: u16, pods: usize) -> bool {
+        let address = (Ipv4Addr::UNSPECIFIED, port);
+        pods == 0 && UdpSocket::bind(address).is_ok() && TcpListener::bind(address).is_ok()
+    }
+
+    async fn create(&self, order: Order<'_>) -> Result<Pod, RuntimeError> {
+        let (name, launch) =
+            (PodName::from(order.server), Launch::new(&order).map_err(RuntimeError::Refused)?);
+        let pod = Pod {
+            uid: PodUid(uuid::Uuid::new_v4()),
+            server: Some(order.server.uid),
+            ports: PortSpec::assign(&order.template.spec.ports, order.numbers),
+            place: Some((self.site.node_name.clone(), Vec::new())),
+            terminating: false,
+            ending: None,
+        };
+        let token = self.signer.token_for(pod.uid).map_err(failed("sign a pod's token"))?;
+        let start = move |root: &Path| {
+            Ok(PodFolder::start(root, (&name, &pod), &launch, &token)?.then_some(pod))
+        };
+        self.folders.work("start a game", start).await?.ok_or(RuntimeError::NameTaken)
+    }
+
+    async fn fetch(&self, name: &PodName) -> Result<Option<Pod>, RuntimeError> {
+        let name = name.clone();
+        let found = self
+            .folders
+            .work("read a pod's folder", move |root| PodFolder::of(root, &name).inspect());
+        Ok(found.await?.map(|(_, pod)| pod))
+    }
+
+    async fn delete(&self, name: &PodName, uid: PodUid) -> Result<(), RuntimeError> {
+        let name = name.clone();
+        let stop = move |root: &Path| {
+            let folder = PodFolder::of(root, &name);
+            folder
+                .inspect()?
+                .filter(|(_, pod)| pod.uid == uid)
+                .map_or(Ok(()), |_| folder.terminate())
+        };
+        self.folders.work("stop a game", stop).await
+    }
+}

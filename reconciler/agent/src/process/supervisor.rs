@@ -1,0 +1,103 @@
+//! The process that stands in for one pod's kubelet.
+
+use std::{
+    io,
+    os::unix::process::ExitStatusExt,
+    path::PathBuf,
+    process::{ExitStatus, Stdio},
+    time::Duration,
+};
+
+use rustix::process::{Pid, Signal, kill_process};
+use stadion_domain::{id::ServerUid, pod::Ending, spec::Health};
+use stadion_protocol::json_file;
+use tokio::{process::Command, time::timeout};
+
+use super::{
+    GATEWAY_FILE,
+    folder::{ENDING, LAUNCH, TOKEN},
+    launch::{Launch, own_program},
+};
+
+pub struct Supervisor {
+    folder: PathBuf,
+    launch: Launch,
+}
+
+impl Supervisor {
+    pub fn open(folder: PathBuf) -> io::Result<Self> {
+        Ok(Self { launch: json_file::read(&folder.join(LAUNCH))?, folder })
+    }
+
+    pub fn server(&self) -> ServerUid {
+        self.launch.server
+    }
+
+    pub fn health(&self) -> Health {
+        self.launch.health
+    }
+
+    pub fn gateway_file(&self) -> PathBuf {
+        self.folder.with_file_name(GATEWAY_FILE)
+    }
+
+    pub fn token_file(&self) -> PathBuf {
+        self.folder.join(TOKEN)
+    }
+
+    pub fn journal_file(&self) -> PathBuf {
+        self.folder.join("journal.json")
+    }
+
+    /// Runs the game until it ends or is told to `stop`, and leaves word of how it ended.
+    pub async fn run_game(
+        &self,
+        sdk_ports: (u16, u16),
+        stop: impl Future<Output = ()>,
+    ) -> io::Result<()> {
+        let (words, env) = self.launch.expand(sdk_ports);
+        let (program, args) = words.split_first().ok_or(io::ErrorKind::InvalidInput)?;
+        // A manifest can say `stadion` without its being installed.
+        let (own, inherited) =
+            (own_program()?.with_file_name(""), std::env::var_os("PATH").unwrap_or_default());
+        let path = std::env::join_paths([own].into_iter().chain(std::env::split_paths(&inherited)));
+        let mut command = Command::new(program);
+        command
+            .args(args)
+            .env("PATH", path.map_err(io::Error::other)?)
+            .envs(env)
+            .stdin(Stdio::null());
+        command.current_dir(self.launch.working_dir.as_deref().unwrap_or("."));
+        let ending = match self.wait(command, stop).await {
+            // A shell spells death by a signal so, and so does Kubernetes.
+            Ok(status) => Ending::exited(
+                status.code().or(status.signal().map(|n| 128 + n)).unwrap_or(128),
+                None,
+            ),
+            Err(error) => Ending {
+                exit_code: None,
+                reason: format!("{program} could not be run: {error}").into(),
+            },
+        };
+        json_file::write(&self.folder.join(ENDING), &ending)
+    }
+
+    async fn wait(
+        &self,
+        mut command: Command,
+        stop: impl Future<Output = ()>,
+    ) -> io::Result<ExitStatus> {
+        let mut game = command.spawn()?;
+        tokio::select! {
+            status = game.wait() => return status,
+            () = stop => {}
+        }
+        if let Some(pid) = game.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
+            kill_process(pid, Signal::TERM)?;
+        }
+        if timeout(Duration::from_secs(self.launch.grace_seconds), game.wait()).await.is_err() {
+            game.kill().await?;
+        }
+        game.wait().await
+    }
+}

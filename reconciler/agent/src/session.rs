@@ -1,0 +1,145 @@
+//! One connection to the gateway.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    time::Duration,
+};
+
+use futures::StreamExt;
+use stadion_domain::{
+    cluster::AgentProfile,
+    id::{ClusterUid, ServerUid},
+    pod::{DesiredServer, StrayPod},
+};
+use stadion_protocol::{
+    agent::{FromAgent, MAX_OBSERVATIONS, PATH, ToAgent},
+    client::ClientError,
+    link::Link,
+};
+use tokio::time::{MissedTickBehavior, interval};
+
+use crate::{Agent, Runtime, reconciler::Reconciler};
+
+const REVIEW: Duration = Duration::from_secs(1);
+/// A pod is a stray if it is one at two sweeps in a row, since the watch lags.
+const SWEEP: Duration = Duration::from_secs(3);
+const MAX_STRAYS: usize = 1000;
+
+/// Why a connection ended.
+pub(crate) enum Parting {
+    Unreachable(ClientError),
+    Dropped,
+    Superseded,
+    Refused(String),
+}
+
+struct Connection(Link<FromAgent, ToAgent>);
+
+impl Connection {
+    async fn send(&self, message: FromAgent) -> Result<(), Parting> {
+        self.0.send(message).await.ok_or(Parting::Dropped)
+    }
+
+    async fn receive(&mut self) -> Result<ToAgent, Parting> {
+        match self.0.receive().await.ok_or(Parting::Dropped)? {
+            ToAgent::Superseded => Err(Parting::Superseded),
+            ToAgent::Refused { reason } => Err(Parting::Refused(reason)),
+            other => Ok(other),
+        }
+    }
+
+    /// Nothing may be done until every server is known: a missing one would look like a stray.
+    async fn sync(&mut self) -> Result<(ClusterUid, Vec<DesiredServer>), Parting> {
+        let mut servers = HashMap::new();
+        loop {
+            match self.receive().await? {
+                ToAgent::Servers { changed, .. } => {
+                    servers.extend(changed.into_iter().map(|s| (s.uid, s)))
+                }
+                ToAgent::Synced { cluster } => {
+                    tracing::info!(cluster = %cluster.name, servers = servers.len(), "connected to the gateway");
+                    return Ok((cluster.uid, servers.into_values().collect()));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+pub(crate) async fn run(
+    agent: &mut Agent<impl Runtime>,
+    profile: &AgentProfile,
+    standby: bool,
+) -> Parting {
+    let Err(parting) = converse(agent, profile, standby).await;
+    parting
+}
+
+async fn converse(
+    agent: &mut Agent<impl Runtime>,
+    profile: &AgentProfile,
+    standby: bool,
+) -> Result<std::convert::Infallible, Parting> {
+    let mut gateway =
+        Connection(Link::open(&agent.client, PATH).await.map_err(Parting::Unreachable)?);
+    gateway.send(FromAgent::Hello { profile: profile.clone(), standby }).await?;
+    let (cluster, servers) = gateway.sync().await?;
+    let mut news = agent.runtime.watch(cluster);
+    let mut reconciler = Reconciler::new(agent, cluster);
+    servers.into_iter().for_each(|server| reconciler.desire(server));
+
+    let [mut review, mut sweep] = [REVIEW, SWEEP].map(interval);
+    review.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    sweep.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let (mut unrecorded, mut strays): (Vec<ServerUid>, Strays) = Default::default();
+    loop {
+        tokio::select! {
+            message = gateway.receive() => match message? {
+                ToAgent::Servers { changed, removed } => {
+                    removed.into_iter().for_each(|uid| reconciler.forget(uid));
+                    changed.into_iter().for_each(|server| reconciler.desire(server));
+                }
+                ToAgent::Recorded => unrecorded.drain(..).for_each(|uid| reconciler.release(uid)),
+                ToAgent::RemoveStrays(pods) => {
+                    strays.awaits_answer = false;
+                    pods.into_iter().for_each(|pod| reconciler.remove_stray(pod));
+                }
+                _ => {}
+            },
+            news = news.next() => reconciler.note(news.ok_or(Parting::Dropped)?),
+            () = reconciler.finish_call() => {}
+            _ = review.tick() => reconciler.review_all(),
+            _ = sweep.tick() => {
+                if let Some(pods) = strays.next_report(reconciler.strays()) {
+                    gateway.send(FromAgent::Strays(pods)).await?;
+                }
+            }
+        }
+        if unrecorded.is_empty() && !reconciler.unreported.is_empty() {
+            let count = reconciler.unreported.len().min(MAX_OBSERVATIONS);
+            let batch: Vec<_> = reconciler.unreported.drain(..count).collect();
+            unrecorded.extend(batch.iter().map(|(uid, _)| uid));
+            gateway.send(FromAgent::Observations(batch)).await?;
+        }
+    }
+}
+
+#[derive(Default)]
+struct Strays {
+    suspects: Option<BTreeSet<StrayPod>>,
+    reported: Option<Vec<StrayPod>>,
+    awaits_answer: bool,
+}
+
+impl Strays {
+    /// A finished pod is reported until it is gone, so a removal that failed is asked for again.
+    fn next_report(&mut self, found: BTreeSet<StrayPod>) -> Option<Vec<StrayPod>> {
+        let earlier = self.suspects.replace(found.clone())?;
+        let pods: Vec<_> = found.intersection(&earlier).take(MAX_STRAYS).cloned().collect();
+        let is_news = self.reported.as_ref() != Some(&pods) || pods.iter().any(|pod| pod.finished);
+        (is_news && !self.awaits_answer).then(|| {
+            (self.reported, self.awaits_answer) = (Some(pods.clone()), true);
+            pods
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! The SDK over gRPC.
+
+use std::sync::Arc;
+
+use futures::{StreamExt, stream::BoxStream};
+use stadion_domain::sdk::SdkCall;
+use stadion_protocol::sdk::{
+    self, Empty, KeyValue,
+    sdk_server::{Sdk, SdkServer},
+};
+use tokio::net::TcpListener;
+use tonic::{
+    Request, Response, Status, Streaming,
+    transport::{self, Server, server::TcpIncoming},
+};
+
+use crate::game_server::{GameServer, MAX_REQUEST_BYTES};
+
+type Reply<T = Empty> = Result<Response<T>, Status>;
+
+pub(crate) async fn serve(
+    listener: TcpListener,
+    game: Arc<GameServer>,
+) -> Result<(), transport::Error> {
+    let service = SdkServer::from_arc(game).max_decoding_message_size(MAX_REQUEST_BYTES);
+    let connections = TcpIncoming::from(listener).with_nodelay(Some(true));
+    Server::builder().serve_with_incoming(service, connections).await
+}
+
+fn empty(result: Result<(), Status>) -> Reply {
+    result.map(|()| Response::new(Empty {}))
+}
+
+#[tonic::async_trait]
+impl Sdk for GameServer {
+    type WatchGameServerStream = BoxStream<'static, Result<sdk::GameServer, Status>>;
+
+    async fn ready(&self, _: Request<Empty>) -> Reply {
+        empty(GameServer::ready(self))
+    }
+
+    async fn allocate(&self, _: Request<Empty>) -> Reply {
+        empty(self.call(SdkCall::Allocate))
+    }
+
+    async fn shutdown(&self, _: Request<Empty>) -> Reply {
+        empty(self.call(SdkCall::Shutdown))
+    }
+
+    async fn reserve(&self, request: Request<sdk::Duration>) -> Reply {
+        empty(GameServer::reserve(self, request.get_ref().seconds))
+    }
+
+    async fn health(&self, request: Request<Streaming<Empty>>) -> Reply {
+        let mut pings = request.into_inner();
+        while pings.message().await?.is_some() {
+            self.health.ping();
+        }
+        empty(Ok(()))
+    }
+
+    async fn get_game_server(&self, _: Request<Empty>) -> Reply<sdk::GameServer> {
+        self.get().await.map(Response::new)
+    }
+
+    async fn watch_game_server(&self, _: Request<Empty>) -> Reply<Self::WatchGameServerStream> {
+        Ok(Response::new(self.watch()?.map(Ok).boxed()))
+    }
+
+    async fn set_label(&self, request: Request<KeyValue>) -> Reply {
+        let KeyValue { key, value } = request.into_inner();
+        empty(self.call(SdkCall::SetLabel { key, value }))
+    }
+
+    async fn set_annotation(&self, request: Request<KeyValue>) -> Reply {
+        let KeyValue { key, value } = request.into_inner();
+        empty(self.call(SdkCall::SetAnnotation { key, value }))
+    }
+}

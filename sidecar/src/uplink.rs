@@ -1,0 +1,117 @@
+//! Staying connected to the gateway: the outbox goes up, and views come down.
+
+use std::{io, path::PathBuf, sync::Arc};
+
+use reqwest::Method;
+use stadion_domain::id::ServerUid;
+use stadion_protocol::{
+    client::{Client, ClientError, Endpoint, fetch},
+    link::{Backoff, Link, SILENCE},
+    rest::ProblemKind,
+    sidecar::{Calls, Credential, PATH, ServerView, credential_path},
+};
+
+use crate::journal::{Entry, Journal};
+
+#[derive(Debug, thiserror::Error)]
+enum ConnectError {
+    #[error("the gateway's address or the pod's token cannot be read: {0}")]
+    File(#[from] io::Error),
+    #[error(transparent)]
+    Gateway(#[from] ClientError),
+}
+
+pub(crate) struct Uplink {
+    pub server: ServerUid,
+    pub gateway: Box<dyn Fn() -> io::Result<Endpoint> + Send + Sync>,
+    pub token_file: PathBuf,
+    pub journal: Arc<Journal>,
+}
+
+impl Uplink {
+    pub async fn run(&self) -> ! {
+        let (mut backoff, mut last_error) = (Backoff::default(), String::new());
+        loop {
+            match self.connect().await {
+                Ok(link) => {
+                    tracing::info!("connected to the gateway");
+                    self.converse(link).await;
+                    (backoff, last_error) = Default::default();
+                }
+                Err(error) if error.to_string() != last_error => {
+                    last_error = error.to_string();
+                    tracing::warn!(
+                        ?error,
+                        "not connected to the gateway yet; the game's calls will wait"
+                    );
+                }
+                Err(_) => {}
+            }
+            backoff.wait().await;
+        }
+    }
+
+    async fn connect(&self) -> Result<Link<Calls, ServerView>, ConnectError> {
+        let endpoint = (self.gateway)()?;
+        let credential = match self.journal.read(|entry| entry.credential.clone()) {
+            Some(credential) => credential,
+            None => self.exchange(&endpoint).await?,
+        };
+        let link = Link::open(&Client::new(&endpoint, &credential)?, PATH).await;
+        // The signing key may have been changed.
+        if matches!(&link, Err(ClientError::Problem(p)) if p.is(ProblemKind::Unauthenticated)) {
+            self.journal.update(|entry| entry.credential.take().is_some());
+        }
+        Ok(link?)
+    }
+
+    /// A pod's token stops rotating once the pod is terminating, so it is used only for this.
+    async fn exchange(&self, endpoint: &Endpoint) -> Result<String, ConnectError> {
+        let client = Client::new(endpoint, &std::fs::read_to_string(&self.token_file)?)?;
+        let request = client.request(Method::POST, &credential_path(self.server)).timeout(SILENCE);
+        let Credential { token } = fetch(request).await?;
+        self.journal.update(|entry| entry.credential.replace(token.clone()).is_none());
+        Ok(token)
+    }
+
+    async fn converse(&self, mut link: Link<Calls, ServerView>) -> Option<()> {
+        self.note(link.receive().await?);
+        // The last number sent on this connection. None until something has been.
+        let mut sent = None;
+        loop {
+            self.journal.update(|entry| entry.outbox.advance(last_call(entry)));
+            let batch = self.journal.read(|Entry { outbox, .. }| {
+                let newest = outbox.under_way().last().map_or(0, |call| call.number);
+                let calls =
+                    || Calls { calls: outbox.under_way().to_vec(), drained: outbox.is_drained() };
+                (Some(newest) > sent).then(|| (newest, calls()))
+            });
+            if let Some((newest, calls)) = batch {
+                sent = Some(newest);
+                link.send(calls).await?;
+            }
+            let has_more = |Entry { outbox, .. }: &Entry| {
+                (outbox.under_way().is_empty() && !outbox.is_empty()).then_some(())
+            };
+            tokio::select! {
+                view = link.receive() => self.note(view?),
+                () = self.journal.wait_for(has_more) => {}
+            }
+        }
+    }
+
+    /// Another gateway may be a little behind the last one, and the game must not see time go back.
+    fn note(&self, view: ServerView) {
+        self.journal.update(|entry| {
+            let is_news = entry.view.as_ref().is_none_or(|known| known.version < view.version);
+            if is_news {
+                entry.view = Some(Arc::new(view));
+            }
+            is_news
+        });
+    }
+}
+
+fn last_call(entry: &Entry) -> u64 {
+    entry.view.as_ref().map_or(0, |view| view.last_call)
+}
