@@ -6,12 +6,13 @@ use stadion_protocol::{client::ClientError, rest::ProblemKind as Kind};
 
 use crate::operator::printable;
 
-const ADVICE: [(Kind, &str); 7] = [
+const ADVICE: [(Kind, &str); 8] = [
+    (Kind::Conflict, "`stadion describe` shows its state; `stadion delete --force` does not wait"),
     (Kind::Unauthenticated, "set STADION_TOKEN to a token from `stadion token create`"),
     (Kind::Forbidden, "ask an administrator for a token with that right"),
     (Kind::NotFound, "`stadion get` lists what there is, and -n chooses the namespace"),
     (Kind::Invalid, "correct these fields, and try again"),
-    (Kind::NoServerAvailable, "see `stadion get fleets`, and add servers with `stadion scale`"),
+    (Kind::NoServerAvailable, "`stadion get fleets` shows which there are, and what they wait for"),
     (Kind::IdempotencyKeyReused, "use a new key for a new request"),
     (Kind::Unavailable, "the gateway's log says more"),
 ];

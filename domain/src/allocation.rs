@@ -102,7 +102,9 @@ struct Document {
 
 impl AllocationRequest {
     /// Reads a spec, or a whole GameServerAllocation.
-    pub fn parse(body: Value, namespace: &Namespace) -> Result<Self, Invalid> {
+    pub fn parse(mut body: Value, namespace: &Namespace) -> Result<Self, Invalid> {
+        drop_unused(&mut body);
+        body.get_mut("spec").map(drop_unused);
         checked(|at| {
             if ["apiVersion", "kind", "spec"].iter().all(|key| body.get(key).is_none()) {
                 return Some(Self::check(decode(body, at)?, at));
@@ -137,6 +139,20 @@ impl AllocationRequest {
             selectors.push(required.unwrap_or_default());
         }
         Self { selectors, scheduling, metadata, match_id: match_id.map(Text::from) }
+    }
+}
+
+/// Agones's clients write these out even when they ask for nothing with them.
+fn drop_unused(spec: &mut Value) {
+    if let Value::Object(members) = spec {
+        members.retain(|key, value| match (key.as_str(), &*value) {
+            ("multiClusterSetting", Value::Object(setting)) => {
+                setting.get("enabled").is_some_and(|on| on != false)
+            }
+            ("counters" | "lists", Value::Object(actions)) => !actions.is_empty(),
+            ("priorities", Value::Array(priorities)) => !priorities.is_empty(),
+            _ => true,
+        });
     }
 }
 

@@ -19,7 +19,7 @@ use crate::{
 /// behind it.
 pub const STEP: usize = 200;
 
-/// Why a fleet is not at its size, when nothing can be done about it just now.
+/// What stands in a fleet's way, when nothing can be done about it just now.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Waiting {
     #[error(transparent)]
@@ -28,6 +28,8 @@ pub enum Waiting {
     BackOff(Failure),
     #[error("{0} servers beyond the fleet's size are in use or out of touch")]
     InUse(u32),
+    #[error("being deleted, once its last {0} servers have ended")]
+    Deletion(u32),
 }
 
 pub fn plan(state: &State, now: Timestamp) -> Vec<Command> {
@@ -49,17 +51,20 @@ pub fn plan(state: &State, now: Timestamp) -> Vec<Command> {
 /// What a fleet is waiting for. This needs only the fleet and the clusters, so that it can be
 /// answered from the read models too.
 pub fn waiting<'a>(fleet: &Fleet, clusters: impl Iterator<Item = &'a Cluster>) -> Option<Waiting> {
+    if fleet.deleted_at.is_some() {
+        return Some(Waiting::Deletion(fleet.tally().all()));
+    }
     if fleet.surplus() > 0 {
         return Some(Waiting::InUse(fleet.surplus()));
     }
-    if fleet.vacancies() == 0 {
-        return None;
-    }
-    let backing_off = fleet.last_failure.clone().filter(|_| !fleet.retries.is_empty());
-    has_somewhere_to_run(fleet, clusters)
-        .err()
-        .map(Waiting::from)
-        .or(backing_off.map(Waiting::BackOff))
+    // Even a full fleet is of no use while its agent is away.
+    let no_cluster = has_somewhere_to_run(fleet, clusters).err().filter(|_| fleet.target() > 0);
+    let backs_off = fleet.vacancies() > 0 && !fleet.retries.is_empty();
+    no_cluster.map(Waiting::from).or(fleet
+        .last_failure
+        .clone()
+        .filter(|_| backs_off)
+        .map(Waiting::BackOff))
 }
 
 /// The gateways that some agent or sidecar is connected to.
@@ -109,10 +114,13 @@ fn step(servers: impl Iterator<Item = ServerUid>) -> Option<Vec<ServerUid>> {
 /// The servers that a fleet should be rid of, first to go first.
 fn unwanted(state: &State, fleet: &Fleet) -> Vec<ServerUid> {
     let tally = fleet.tally();
-    if fleet.forced && tally.all() > tally.leaving {
-        let staying =
-            |uid: &ServerUid| state.server(*uid).is_some_and(|s| s.standing() != Standing::Leaving);
-        return state.by_fleet.members(&fleet.uid).filter(staying).take(STEP).collect();
+    if fleet.deleted_at.is_some() && (tally.failed > 0 || (fleet.forced && tally.live() > 0)) {
+        let goes = |uid: &ServerUid| {
+            state
+                .server(*uid)
+                .is_some_and(|s| s.standing() == Standing::Failed || (fleet.forced && s.is_live()))
+        };
+        return state.by_fleet.members(&fleet.uid).filter(goes).take(STEP).collect();
     }
     let spare = |revision: u32| state.spare.members(&(fleet.uid, revision));
     let mut unwanted: Vec<_> =

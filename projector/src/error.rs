@@ -12,4 +12,6 @@ pub enum ReadError {
     Row(#[from] serde_json::Error),
     #[error("the projector is {0} events behind the log; check that one is running")]
     Behind(i64),
+    #[error("the read models are in format {0}, which is another release's")]
+    OtherFormat(i32),
 }

@@ -26,7 +26,12 @@ pub async fn run(database: Database) -> ! {
     let (mut hints, mut failing) = (database.hints(), false);
     loop {
         hints.mark_unchanged();
-        let result = step(&database, None).await;
+        let result = match step(&database, None).await {
+            Err(ReadError::OtherFormat(format)) if format < Objects::FORMAT => {
+                rebuild(&database).await.map(|()| Progress::Behind)
+            }
+            other => other,
+        };
         if let (Err(error), false) = (&result, failing) {
             tracing::error!(%error, "the projector has stalled");
         }
@@ -78,12 +83,15 @@ enum Progress {
 
 /// Projects the next events into one generation, or into the live one.
 async fn step(database: &Database, generation: Option<i32>) -> Result<Progress, ReadError> {
-    let (generation, checkpoint): (i32, i64) = sqlx::query_as(
-        "SELECT generation, position FROM projections WHERE coalesce(generation = $1, live)",
+    let (generation, checkpoint, format): (i32, i64, i32) = sqlx::query_as(
+        "SELECT generation, position, format FROM projections WHERE coalesce(generation = $1, live)",
     )
     .bind(generation)
     .fetch_one(database.pool())
     .await?;
+    if format != Objects::FORMAT {
+        return Err(ReadError::OtherFormat(format));
+    }
     let history = History::new(database);
     let page = history.after(Position(checkpoint), &Filter::default(), EVENTS_PER_STEP).await?;
     if page.records.is_empty() {

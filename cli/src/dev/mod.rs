@@ -60,7 +60,7 @@ impl Dev {
             return self.serve(&folder, url, stop).await;
         }
         let path = folder.path.join("postgres");
-        let mut postgres = spawn_blocking(move || Postgres::start(&path)).await??;
+        let mut postgres = spawn_blocking(move || Postgres::start(&path, &[])).await??;
         let url = postgres.url().to_owned();
         let stop = async {
             let crash = async {

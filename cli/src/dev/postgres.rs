@@ -46,7 +46,8 @@ struct Installation<'a> {
 
 impl Postgres {
     /// Creates the database in `folder` if there is none, and blocks until it takes connections.
-    pub fn start(folder: &Path) -> anyhow::Result<Self> {
+    /// Each of `settings` is `name=value`.
+    pub fn start(folder: &Path, settings: &[&str]) -> anyhow::Result<Self> {
         fs::create_dir_all(folder)?;
         let folder = &folder.canonicalize()?;
         let version = fs::read_to_string(folder.join("data/PG_VERSION")).ok();
@@ -61,7 +62,7 @@ impl Postgres {
         {
             std::thread::sleep(Duration::from_millis(20));
         }
-        installation.serve()
+        installation.serve(settings)
     }
 
     pub fn url(&self) -> &str {
@@ -149,7 +150,7 @@ impl Installation<'_> {
         Some((pid, text.lines().nth(7).is_some_and(|status| status.trim() == "ready")))
     }
 
-    fn serve(&self) -> anyhow::Result<Postgres> {
+    fn serve(&self, settings: &[&str]) -> anyhow::Result<Postgres> {
         let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
         let (log, password) =
             (self.folder.join("postgres.log"), fs::read_to_string(self.folder.join("password"))?);
@@ -162,6 +163,7 @@ impl Installation<'_> {
             "-p",
             &port.to_string(),
         ]);
+        command.args(settings.iter().flat_map(|setting| ["-c", setting]));
         let server = command
             .stdin(Stdio::piped())
             .stdout(Stdio::null())

@@ -9,7 +9,7 @@ use stadion_domain::{metadata::FLEET_LABEL, selector::LabelSelector};
 use stadion_protocol::client::fetch;
 
 use super::{
-    change::read_documents,
+    files::Files,
     gateway::{GatewayFlags, NamespaceFlag},
     kind::Kind,
     output::FormatFlag,
@@ -71,7 +71,9 @@ impl Allocate {
 
     fn body(&self) -> anyhow::Result<Value> {
         if let Some(file) = &self.file {
-            let Ok([document]) = <[Value; 1]>::try_from(read_documents(file)?) else {
+            let Ok([document]) =
+                <[Value; 1]>::try_from(Files::read(std::slice::from_ref(file))?.documents())
+            else {
                 bail!("{} must hold exactly one GameServerAllocation", file.display());
             };
             return Ok(document);

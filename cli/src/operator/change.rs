@@ -1,15 +1,10 @@
 //! Applying, scaling, deleting and registering.
 
-use std::{
-    collections::BTreeMap,
-    fs::File,
-    io::Read,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use reqwest::{Method, StatusCode};
-use serde_json::{Value, json};
+use serde_json::json;
 use stadion_domain::{
     cluster::Runtime,
     command::Applied,
@@ -18,49 +13,16 @@ use stadion_domain::{
 };
 use stadion_protocol::{
     client::{fetch, send},
-    documents,
-    rest::ApplyResult,
+    rest::{ApplyResult, ClusterInfo},
 };
 
 use super::{
+    files::Files,
     gateway::{GatewayFlags, NamespaceFlag},
     kind::Kind,
     output::say,
     pair,
 };
-
-/// The documents in a file, in a folder's files, or on standard input.
-pub(super) fn read_documents(path: &Path) -> anyhow::Result<Vec<Value>> {
-    let read = || {
-        if path.is_dir() {
-            let mut files = path
-                .read_dir()?
-                .map(|entry| Ok(entry?.path()))
-                .collect::<anyhow::Result<Vec<_>>>()?;
-            files.retain(|file| {
-                file.extension()
-                    .is_some_and(|end| ["yaml", "yml", "json"].iter().any(|known| end == *known))
-            });
-            files.sort();
-            return Ok(files
-                .iter()
-                .map(|file| read_documents(file))
-                .collect::<Result<Vec<_>, _>>()?
-                .concat());
-        }
-        let source: Box<dyn Read> =
-            if path == "-" { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) };
-        let mut bytes = Vec::new();
-        source.take(documents::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        ensure!(bytes.len() <= documents::MAX_BYTES, "it is larger than 3 MiB: split it");
-        Ok(documents::parse(&bytes)?)
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
-}
-
-fn read_all(paths: &[PathBuf]) -> anyhow::Result<Vec<Value>> {
-    Ok(paths.iter().map(|path| read_documents(path)).collect::<Result<Vec<_>, _>>()?.concat())
-}
 
 #[derive(clap::Args)]
 pub(crate) struct Apply {
@@ -78,12 +40,16 @@ pub(crate) struct Apply {
 
 impl Apply {
     pub async fn run(self) -> anyhow::Result<()> {
-        let documents = read_all(&self.files)?;
-        let request = self.gateway.client()?.request(Method::POST, "/v1/apply").json(&documents);
+        let files = Files::read(&self.files)?;
+        let request =
+            self.gateway.client()?.request(Method::POST, "/v1/apply").json(&files.documents());
         let request = request
             .query(&[("namespace", &self.namespace.namespace)])
             .query(&[("dryRun", self.dry_run)]);
-        let ApplyResult { items, dry_run } = fetch(request).await?;
+        let result = fetch(request)
+            .await
+            .map_err(|error| files.blame(error, self.namespace.namespace.as_ref()));
+        let ApplyResult { items, dry_run } = result?;
         items.iter().try_for_each(|Applied { kind, name, result, .. }| {
             say(format_args!(
                 "{}/{name} {result}{}",
@@ -178,8 +144,10 @@ impl Delete {
                 .map(|name| (kind, self.namespace.or_default(), name.clone()))
                 .collect());
         }
-        let manifests =
-            Manifest::parse_all(read_all(&self.files)?, self.namespace.namespace.as_ref())?;
+        let manifests = Manifest::parse_all(
+            Files::read(&self.files)?.documents(),
+            self.namespace.namespace.as_ref(),
+        )?;
         let target = |manifest: Manifest| match &manifest.naming {
             Naming::Given(name) => {
                 Ok((manifest.kind().into(), manifest.namespace.clone(), name.clone()))
@@ -211,12 +179,12 @@ pub(crate) enum Cluster {
 impl Cluster {
     pub async fn run(self) -> anyhow::Result<()> {
         let Self::Add { name, process_runtime, labels, gateway } = self;
-        let runtime = if process_runtime { Runtime::Process } else { Runtime::Kubernetes };
+        let (client, path) = (gateway.client()?, Kind::Cluster.path(&Namespace::default(), &name));
+        let present = client.get::<ClusterInfo>(&path).await.map(|cluster| cluster.runtime);
+        let runtime = if process_runtime { Runtime::Process } else { present.unwrap_or_default() };
         let spec = json!({"runtime": runtime, "labels": BTreeMap::from_iter(labels)});
-        let request = gateway
-            .client()?
-            .request(Method::PUT, &Kind::Cluster.path(&Namespace::default(), &name));
-        match send(request.json(&spec)).await?.status() {
+
+        match send(client.request(Method::PUT, &path).json(&spec)).await?.status() {
             StatusCode::CREATED => say(format_args!(
                 "cluster/{name} registered; its agent needs `stadion token create {name}-agent --role agent --cluster {name}`"
             )),

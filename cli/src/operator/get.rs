@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use anyhow::ensure;
 use reqwest::Method;
 use serde_json::{Value, json};
 use stadion_domain::name::Name;
@@ -57,6 +58,14 @@ pub(crate) struct Get {
 
 impl Get {
     pub async fn run(self) -> anyhow::Result<()> {
+        let (of_servers, of_allocations) =
+            (self.kind == Kind::GameServer, self.kind == Kind::Allocation);
+        ensure!(self.state.is_none() || of_servers, "--state is only for gameservers");
+        ensure!(self.match_id.is_none() || of_allocations, "--match-id is only for allocations");
+        ensure!(
+            self.fleet.is_none() || of_servers || of_allocations,
+            "--fleet is only for gameservers and allocations"
+        );
         let client = self.gateway.client()?;
         if self.watch {
             return self.watch(&client).await;

@@ -5,7 +5,7 @@ use stadion_domain::{
     spec,
 };
 
-use super::output::Column::{self, Age, Field};
+use super::output::Column::{self, Age, Field, Scope};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -86,14 +86,14 @@ impl Kind {
                 Field("RUNTIME", "/runtime"),
                 Field("CONNECTED", "/status/connected"),
                 Field("AGENT", "/status/agentVersion"),
-                Field("NAMESPACES", "/status/namespaces"),
+                Scope("NAMESPACES", "/status/namespaces"),
                 Age("AGE", "/createdAt"),
             ],
             Self::Token => &[
                 Field("ID", "/id"),
                 Field("NAME", "/name"),
                 Field("ROLE", "/role"),
-                Field("NAMESPACES", "/namespaces"),
+                Scope("NAMESPACES", "/namespaces"),
                 Field("CLUSTER", "/cluster"),
                 Field("EXPIRES", "/expiresAt"),
             ],

@@ -4,6 +4,7 @@ mod allocate;
 mod change;
 mod describe;
 mod events;
+mod files;
 mod gateway;
 mod get;
 mod kind;

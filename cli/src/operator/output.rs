@@ -27,6 +27,8 @@ pub(super) struct FormatFlag {
 pub(super) enum Column {
     Field(&'static str, &'static str),
     Age(&'static str, &'static str),
+    /// A list, in which null means all.
+    Scope(&'static str, &'static str),
 }
 
 /// Unlike `println!`, this does not panic when the reader has gone.
@@ -43,13 +45,14 @@ pub(crate) fn printable(text: &str) -> String {
 
 impl Column {
     pub fn value(self, item: &Value) -> &Value {
-        let (Self::Field(_, pointer) | Self::Age(_, pointer)) = self;
+        let (Self::Field(_, pointer) | Self::Age(_, pointer) | Self::Scope(_, pointer)) = self;
         item.pointer(pointer).unwrap_or(&Value::Null)
     }
 
     fn cell(self, item: &Value) -> String {
         match (self, self.value(item)) {
             (Self::Age(..), Value::String(time)) => time.parse().map(age).unwrap_or_default(),
+            (Self::Scope(..), Value::Null) => "(all)".to_owned(),
             (_, value) => plain(value),
         }
     }
@@ -77,9 +80,9 @@ pub(super) fn table<'a>(
     items: impl IntoIterator<Item = &'a Value>,
 ) -> Vec<String> {
     let mut table = Table::new();
-    table.load_style(NOTHING).set_header(
-        columns.iter().map(|(Column::Field(heading, _) | Column::Age(heading, _))| heading),
-    );
+    table.load_style(NOTHING).set_header(columns.iter().map(
+        |(Column::Field(heading, _) | Column::Age(heading, _) | Column::Scope(heading, _))| heading,
+    ));
     table.add_rows(items.into_iter().map(|item| columns.iter().map(|column| column.cell(item))));
     table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
     table.lines().map(|line| line.trim_end().to_owned()).collect()

@@ -42,7 +42,7 @@ pub(crate) enum Token {
         /// The cluster of an agent's token
         #[arg(long, required_if_eq("role", "agent"))]
         cluster: Option<Name>,
-        /// Such as 12h or 90d [default: 30d]
+        /// Such as 12h or 90d [default: 30d; for an agent, as long as your own token lasts]
         #[arg(long, value_parser = lifetime, value_name = "TIME")]
         lifetime: Option<SignedDuration>,
         #[command(flatten)]

@@ -97,6 +97,7 @@ fn reason_to_retire(d: &mut Draft, server: &Server) -> Option<&'static str> {
     match server.standing() {
         Standing::Leaving => None,
         _ if fleet.forced => Some("its fleet was deleted with force"),
+        Standing::Failed if fleet.deleted_at.is_some() => Some("its fleet was deleted"),
         Standing::Failed => server.retry_at.is_none_or(|at| at <= now).then_some("it had failed"),
         _ if !server.is_spare() => None,
         _ if fleet.deleted_at.is_some() => Some("its fleet was deleted"),

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{Decided, Draft};
 use crate::{
-    access::{DEFAULT_LIFETIME, Grant, Scope, Token},
+    access::{DEFAULT_LIFETIME, Grant, MAX_LIFETIME, Role, Scope, Token},
     command::Outcome,
     event::Event,
     id::TokenId,
@@ -33,12 +33,12 @@ pub(super) fn issue(d: &mut Draft, grant: &Grant) -> Decided {
             "a token cannot reach namespaces that its issuer cannot".into(),
         ));
     }
-    let wanted =
-        d.now.checked_add(grant.lifetime.unwrap_or(DEFAULT_LIFETIME)).unwrap_or(Timestamp::MAX);
+    // An agent whose token ran out would take its cluster out of service.
+    let usual = if grant.role == Role::Agent { MAX_LIFETIME } else { DEFAULT_LIFETIME };
+    let wanted = d.now.checked_add(grant.lifetime.unwrap_or(usual)).unwrap_or(Timestamp::MAX);
     if grant.lifetime.is_some() && wanted > latest {
-        return Err(Refusal::Forbidden(format!(
-            "a token cannot outlive its issuer, which expires at {latest:.0}"
-        )));
+        let rule = format_args!("must end by {latest:.0}, when the issuing token does");
+        return Err(Invalid::field("lifetimeSeconds", rule).into());
     }
     let cluster = grant.cluster.as_ref().map(|name| match d.state().cluster_named(name) {
         Some(cluster) => Ok(cluster.reference()),

@@ -152,8 +152,7 @@ impl State {
     /// Whether a matchmaker may be given this server.
     pub fn is_offered(&self, server: &Server) -> bool {
         matches!(server.standing(), Standing::Ready | Standing::Allocated)
-            && server.is_reachable()
-            && server.cluster.as_ref().is_none_or(|cluster| self.is_up(cluster.uid))
+            && self.objects.can_reach(server)
     }
 
     fn is_up(&self, cluster: ClusterUid) -> bool {

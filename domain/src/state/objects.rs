@@ -47,6 +47,12 @@ impl Objects {
         }
     }
 
+    /// Whether players could be sent to a server, whatever its state.
+    pub fn can_reach(&self, server: &Server) -> bool {
+        let is_up = |uid| self.clusters.get(&uid).is_some_and(|cluster| cluster.agent.is_up());
+        server.is_reachable() && server.cluster.as_ref().is_none_or(|cluster| is_up(cluster.uid))
+    }
+
     /// What a server was made from.
     pub fn template_of<'a>(&'a self, server: &'a Server) -> Option<&'a Arc<ServerTemplate>> {
         server

@@ -2,12 +2,7 @@
 
 use actix_web::{HttpRequest, HttpResponse, HttpResponseBuilder, delete, get, put, web::Payload};
 use stadion_domain::{
-    access::Action,
-    command::Command,
-    name::Name,
-    server::{Server, ServerState},
-    spec::Kind,
-    state::Objects,
+    access::Action, command::Command, name::Name, server::ServerState, spec::Kind,
 };
 use stadion_projector::Selection;
 use stadion_protocol::rest::{GameServer, Page};
@@ -22,17 +17,17 @@ use crate::{
     input::{Params, etag},
 };
 
-fn present(server: &Server, objects: &Objects) -> Option<GameServer> {
-    let fleet = server.fleet.as_ref().and_then(|fleet| objects.fleets.get(&fleet.uid));
-    GameServer::new(server, fleet.map(AsRef::as_ref))
-}
-
 async fn read(caller: &Caller, selection: &Selection) -> Result<Page<GameServer>, ApiError> {
     let mut reader = caller.reader().await?;
     let servers = reader.servers(selection).await?;
-    let fleets = servers.items.iter().filter_map(|server| Some(server.fleet.as_ref()?.uid.0));
-    let fleets = reader.by_uid(&fleets.collect::<Vec<_>>()).await?;
-    Ok(page(servers, |server| present(&server, &fleets)))
+    let owners = servers.items.iter().flat_map(|server| {
+        [
+            server.fleet.as_ref().map(|fleet| fleet.uid.0),
+            server.cluster.as_ref().map(|cluster| cluster.uid.0),
+        ]
+    });
+    let owners = reader.by_uid(&owners.flatten().collect::<Vec<_>>()).await?;
+    Ok(page(servers, |server| GameServer::new(&server, &owners)))
 }
 
 fn show(caller: &Caller, mut response: HttpResponseBuilder, server: &GameServer) -> Reply {
@@ -102,7 +97,7 @@ pub(super) async fn put_game_server(
     let response = apply::put(&caller, (Kind::GameServer, &path), &request, payload).await?;
     let state = caller.app.log.state();
     let server = state.server_named(&path.namespace, &path.name);
-    let server = server.and_then(|server| present(server, state.objects()));
+    let server = server.and_then(|server| GameServer::new(server, state.objects()));
     show(&caller, response, &server.ok_or(path.missing(Kind::GameServer))?)
 }
 

@@ -77,7 +77,7 @@ pub struct TokenRequest {
     pub namespaces: Scope,
     /// For the agent role only.
     pub cluster: Option<Name>,
-    /// By default 30 days, or until the issuing token expires if that is sooner.
+    /// By default 30 days (for an agent, 3650), or until the issuing token expires if that is sooner.
     pub lifetime_seconds: Option<i64>,
 }
 

@@ -7,6 +7,7 @@ use stadion_domain::{
     access::Actor,
     event::{Cause, Record, Subject},
     id::Position,
+    spec::pod_template::REDACTED,
 };
 use utoipa::ToSchema;
 
@@ -50,7 +51,7 @@ impl TryFrom<Record> for EventInfo {
 pub fn redact_env(value: &mut Value) {
     if let Some(Value::Array(variables)) = value.get_mut("env") {
         let values = variables.iter_mut().filter_map(|variable| variable.get_mut("value"));
-        values.for_each(|secret| *secret = "[redacted]".into());
+        values.for_each(|secret| *secret = REDACTED.into());
     }
     match value {
         Value::Array(items) => items.iter_mut().for_each(redact_env),

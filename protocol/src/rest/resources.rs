@@ -14,6 +14,7 @@ use stadion_domain::{
     pod::TypedAddress,
     server::{Server, ServerState},
     spec::{API_VERSION, AssignedPort, Counter, Eviction, FleetSpec, GameServerSpec, Kind, List},
+    state::Objects,
 };
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -87,7 +88,7 @@ pub struct FleetStatus {
     pub allocations: u64,
     /// The number of its current template.
     pub revision: u32,
-    /// Why it is not at its size, if something is in the way.
+    /// What stands in its way, if anything does.
     pub waiting_for: Option<String>,
     pub last_failure: Option<Failure>,
 }
@@ -152,13 +153,19 @@ pub struct GameServerStatus {
     pub fleet: Option<Name>,
     pub revision: Option<u32>,
     pub cluster: Option<Name>,
-    /// Whether its pod is running and its sidecar is in touch. If not, it is not allocated.
+    /// Whether its pod is running, and its sidecar and its cluster's agent are in touch. If not, it
+    /// is not allocated.
     pub reachable: bool,
 }
 
 impl GameServer {
-    /// None if `fleet` is not the server's own.
-    pub fn new(server: &Server, fleet: Option<&fleet::Fleet>) -> Option<Self> {
+    /// `objects` must hold the server's fleet and cluster.
+    pub fn new(server: &Server, objects: &Objects) -> Option<Self> {
+        let fleet = server
+            .fleet
+            .as_ref()
+            .and_then(|fleet| objects.fleets.get(&fleet.uid))
+            .map(AsRef::as_ref);
         let mut spec = server.origin.template(fleet)?.spec.clone();
         spec.scheduling = fleet.map_or(spec.scheduling, |fleet| fleet.settings.scheduling);
         let (identity, site) =
@@ -182,7 +189,7 @@ impl GameServer {
                 fleet: server.fleet.as_ref().map(|fleet| fleet.name.clone()),
                 revision: server.revision().map(|(_, number)| number),
                 cluster: server.cluster.as_ref().map(|cluster| cluster.name.clone()),
-                reachable: server.is_reachable(),
+                reachable: objects.can_reach(server),
             },
             spec,
         })

@@ -19,6 +19,8 @@ use crate::{
 pub const SIDECAR_CONTAINER: &str = "agones-gameserver-sidecar";
 pub const TOKEN_VOLUME: &str = "stadion-sidecar-token";
 pub const JOURNAL_VOLUME: &str = "stadion-sidecar-journal";
+/// What those who may not read `env` values see in their place.
+pub const REDACTED: &str = "[redacted]";
 pub const PROBE_PORT: u16 = 8080;
 pub const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 

@@ -1,0 +1,71 @@
+//! Manifests on disk.
+
+use std::{
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, ensure};
+use serde_json::Value;
+use stadion_domain::{name::Namespace, spec::Manifest};
+use stadion_protocol::{client::ClientError, documents, rest::ProblemKind};
+
+/// Each file's documents.
+pub(super) struct Files(Vec<(PathBuf, Vec<Value>)>);
+
+impl Files {
+    /// A path is a file, a folder of them, or `-` for standard input.
+    pub fn read(paths: &[PathBuf]) -> anyhow::Result<Self> {
+        let mut files = Vec::new();
+        for path in paths {
+            let unreadable = |path: &Path| format!("cannot read {}", path.display());
+            for file in expand(path).with_context(|| unreadable(path))? {
+                let documents = read_one(&file).with_context(|| unreadable(&file))?;
+                files.push((file, documents));
+            }
+        }
+        Ok(Self(files))
+    }
+
+    pub fn documents(&self) -> Vec<Value> {
+        self.0.iter().flat_map(|(_, documents)| documents.clone()).collect()
+    }
+
+    /// The gateway numbers documents across all files, so this says which files are at fault.
+    pub fn blame(&self, error: ClientError, namespace: Option<&Namespace>) -> anyhow::Error {
+        let is_invalid =
+            matches!(&error, ClientError::Problem(problem) if problem.is(ProblemKind::Invalid));
+        let faulty = self.0.iter().filter(|(_, documents)| {
+            is_invalid && Manifest::parse_all(documents.clone(), namespace).is_err()
+        });
+        let names: Vec<_> = faulty.map(|(file, _)| file.display().to_string()).collect();
+        match names.is_empty() {
+            true => error.into(),
+            false => anyhow::Error::new(error).context(format!("in {}", names.join(", "))),
+        }
+    }
+}
+
+fn expand(path: &Path) -> std::io::Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let mut files =
+        path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    files.retain(|file| {
+        file.extension()
+            .is_some_and(|end| ["yaml", "yml", "json"].iter().any(|known| end == *known))
+    });
+    files.sort();
+    Ok(files)
+}
+
+fn read_one(path: &Path) -> anyhow::Result<Vec<Value>> {
+    let source: Box<dyn Read> =
+        if path == "-" { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) };
+    let mut bytes = Vec::new();
+    source.take(documents::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() <= documents::MAX_BYTES, "it is larger than 3 MiB: split it");
+    Ok(documents::parse(&bytes)?)
+}

@@ -1,0 +1,169 @@
+//! What an agent decides for itself: its next step, its ports, and what it will not run.
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+use stadion_domain::{
+    id::PodUid,
+    pod::{AddressGrace, Binding, DesiredServer, Goal, Observation, ObservedPod, Site, Step},
+    pod_policy::PodPolicy,
+    port_table::{PortRange, PortTable},
+    server::ServerState,
+    spec::PortSpec,
+};
+use uuid::Uuid;
+
+use crate::world::{World, addresses, standalone, with};
+
+const POD: PodUid = PodUid(Uuid::from_u128(1));
+
+fn desired() -> DesiredServer {
+    let mut world = World::new();
+    world.apply(standalone("lone"));
+    world.state.desired(&world.server(world.in_state(ServerState::Creating)[0])).unwrap()
+}
+
+fn pod(site: Option<Site>) -> ObservedPod {
+    ObservedPod { uid: POD, ports: Vec::new(), site, terminating: false, ending: None }
+}
+
+#[test]
+fn the_next_step_follows_from_the_two_views_alone() {
+    let (bound, other) = (Binding::Bound(POD), Binding::Bound(PodUid(Uuid::max())));
+    let created = Step::Report(Observation::Created { pod: POD, ports: Vec::new() });
+    for (goal, binding, exists, expected) in [
+        (Goal::Run, Binding::Unbound, false, Some(Step::Create(desired().template.unwrap()))),
+        // The agent crashed between creating the pod and reporting it.
+        (Goal::Run, Binding::Unbound, true, Some(created)),
+        (Goal::Run, bound, true, None),
+        (Goal::Run, bound, false, Some(Step::ConfirmGone)),
+        (Goal::Run, other, true, Some(Step::ConfirmGone)),
+        (Goal::Keep, bound, true, None),
+        (Goal::Remove, Binding::Unbound, true, Some(Step::Delete(POD))),
+        (Goal::Remove, other, true, Some(Step::ConfirmGone)),
+        (Goal::Remove, bound, false, Some(Step::ConfirmGone)),
+    ] {
+        let mut grace = AddressGrace { missing_since: None, period: SignedDuration::ZERO };
+        let server = DesiredServer { goal, pod: binding, ..desired() };
+        let step =
+            server.next_step(exists.then(|| pod(None)).as_ref(), &mut grace, Timestamp::UNIX_EPOCH);
+        assert_eq!(step, expected, "{goal:?} {binding:?} {exists}");
+    }
+}
+
+#[test]
+fn an_address_that_vanishes_briefly_is_ignored_and_one_that_stays_away_is_reported() {
+    let listed = [("InternalIP", "10.0.0.1"), ("ExternalIP", "192.0.2.1")];
+    let [public, private] =
+        [2, 1].map(|count| Site::on_node("a".into(), addresses(&listed[..count])).unwrap());
+    let server =
+        DesiredServer { pod: Binding::Bound(POD), site: Some(public.clone().into()), ..desired() };
+    let mut grace = AddressGrace { missing_since: None, period: SignedDuration::from_secs(60) };
+    let mut at = |second, site: &Site| {
+        server.next_step(
+            Some(&pod(Some(site.clone()))),
+            &mut grace,
+            Timestamp::from_second(second).unwrap(),
+        )
+    };
+    for (second, site) in
+        [(0, &private), (59, &private), (60, &public), (61, &private), (120, &private)]
+    {
+        assert_eq!(at(second, site), None);
+    }
+    assert_eq!(at(121, &private), Some(Step::Report(Observation::Located(private.clone()))));
+}
+
+fn ports(specs: Value) -> Vec<PortSpec> {
+    let named = |spec: &Value| {
+        with(spec.clone(), "range", spec.get("range").cloned().unwrap_or(json!("default")))
+    };
+    specs
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|spec| serde_json::from_value(named(spec)).unwrap())
+        .collect()
+}
+
+#[test]
+fn each_policy_gets_its_number_and_tcpudp_is_listed_twice() {
+    let specs = ports(json!([
+        {"name": "both", "portPolicy": "Static", "hostPort": 7000, "containerPort": 1, "protocol": "TCPUDP"},
+        {"name": "dynamic", "containerPort": 2},
+        {"name": "voice", "portPolicy": "Passthrough", "range": "voice"},
+        {"name": "inside", "portPolicy": "None", "containerPort": 4},
+    ]));
+    let numbers =
+        PortTable::new(["voice=9000-9001".parse().unwrap()]).choose(&specs, |_| Some(0)).unwrap();
+    let assigned: Vec<_> = PortSpec::assign(&specs, &numbers)
+        .iter()
+        .map(|p| format!("{}:{}", p.name, p.port))
+        .collect();
+    assert_eq!(
+        assigned,
+        ["both-tcp:7000", "dynamic:7001", "voice:9000", "inside:4", "both-udp:7000"]
+    );
+}
+
+#[test]
+fn ports_go_round_and_the_least_used_is_shared_when_all_are_taken() {
+    let (one, mut table) = (ports(json!([{}])), PortTable::new(["1-3".parse().unwrap()]));
+    assert_eq!([(); 4].map(|()| table.choose(&one, |_| Some(0)).unwrap()[0]), [1, 2, 3, 1]);
+    assert_eq!(table.choose(&one, |port| Some(if port == 3 { 1 } else { 2 })), Ok(vec![3]));
+    assert!(table.choose(&one, |_| None).is_err());
+    assert!(table.choose(&ports(json!([{}, {}, {}, {}])), |_| Some(0)).is_err());
+    for bad in ["7000", "8000-7000", "0-10", "=1-2", "1-70000"] {
+        assert!(bad.parse::<PortRange>().is_err(), "{bad}");
+    }
+}
+
+fn refused(policy: &PodPolicy, path: &str, value: Value) -> bool {
+    let template =
+        json!({"spec": {"containers": [{"name": "game"}], "initContainers": [{"name": "setup"}]}});
+    policy.admit(&serde_json::from_value(with(template, path, value)).unwrap()).is_err()
+}
+
+#[test]
+fn pods_beyond_the_baseline_are_refused_unless_the_agent_allows_them() {
+    let lenient = PodPolicy { allow_privileged: true, ..PodPolicy::default() };
+    for (path, value) in [
+        ("spec.hostNetwork", json!(true)),
+        ("spec.hostPID", json!(true)),
+        ("spec.volumes", json!([{"name": "root", "hostPath": {"path": "/"}}])),
+        ("spec.containers.0.securityContext.privileged", json!(true)),
+        ("spec.initContainers.0.securityContext.capabilities.add", json!(["CHOWN", "SYS_ADMIN"])),
+        ("spec.securityContext.seccompProfile.type", json!("Unconfined")),
+        ("spec.securityContext.sysctls", json!([{"name": "kernel.msgmax", "value": "1"}])),
+        ("spec.containers.0.livenessProbe.httpGet", json!({"host": "192.0.2.1", "port": 80})),
+    ] {
+        assert!(refused(&PodPolicy::default(), path, value.clone()), "{path}");
+        assert!(!refused(&lenient, path, value), "{path}");
+    }
+    assert!(!refused(
+        &PodPolicy::default(),
+        "spec.containers.0.ports",
+        json!([{"containerPort": 1, "hostPort": 1}])
+    ));
+}
+
+#[test]
+fn a_pod_gets_a_kubernetes_identity_only_if_the_agent_lists_it() {
+    let policy =
+        PodPolicy { allow_privileged: true, service_accounts: ["listed".to_owned()].into() };
+    assert!(!refused(&policy, "spec.serviceAccountName", json!("listed")));
+    for (path, value) in [
+        ("spec.serviceAccountName", json!("admin")),
+        ("spec.serviceAccount", json!("admin")),
+        ("spec.automountServiceAccountToken", json!(true)),
+        (
+            "spec.volumes",
+            json!([{"name": "t", "projected": {"sources": [{"serviceAccountToken": {"path": "t"}}]}}]),
+        ),
+        (
+            "spec.containers.0.volumeMounts",
+            json!([{"name": "stadion-sidecar-token", "mountPath": "/t"}]),
+        ),
+    ] {
+        assert!(refused(&policy, path, value), "{path}");
+    }
+}

@@ -1,0 +1,140 @@
+//! What holds after any sequence of commands. `World` checks the invariants at every step.
+
+use std::{cmp::Reverse, collections::BTreeSet};
+
+use jiff::SignedDuration;
+use proptest::{
+    prelude::*,
+    test_runner::{Config, RngSeed},
+};
+use stadion_domain::{
+    allocation::{AllocationRequest, SelectableState},
+    event::{Event, Record},
+    id::ServerUid,
+    name::Namespace,
+    plan::plan,
+    server::{Server, Standing},
+    spec::Scheduling,
+    state::{SEARCH_BUDGET, State},
+};
+use strum::VariantNames;
+
+use crate::{chance::Chance, world::World};
+
+/// Each seed makes one step, so a failure shrinks to the steps that matter.
+fn steps() -> impl Strategy<Value = Vec<u64>> {
+    prop::collection::vec(any::<u64>().no_shrink(), 0..400)
+}
+
+fn step(world: &mut World, seed: u64) {
+    let mut chance = Chance::new(seed);
+    world.now += SignedDuration::from_millis(chance.below(2000).into());
+    let _ = world.try_to(chance.command(&world.state, world.now));
+}
+
+fn after(seeds: impl IntoIterator<Item = u64>) -> World {
+    let mut world = World::empty();
+    seeds.into_iter().for_each(|seed| step(&mut world, seed));
+    world
+}
+
+/// What the indexes must agree with: look at every server.
+fn by_scanning(
+    state: &State,
+    namespace: &Namespace,
+    request: &AllocationRequest,
+) -> Option<ServerUid> {
+    let all = || state.objects().servers.values();
+    let node = |server: &Server| {
+        Some((server.site.as_ref()?.node_name.clone(), server.cluster.as_ref().map(|c| c.uid)))
+    };
+    let rank = |server: &Server| {
+        let count = |standing| {
+            all()
+                .filter(|other| node(other) == node(server) && other.standing() == standing)
+                .count()
+        };
+        (Reverse(count(Standing::Allocated)), Reverse(count(Standing::Ready)), node(server))
+    };
+    request.selectors.iter().find_map(|selector| {
+        let standing = if selector.game_server_state == SelectableState::Ready {
+            Standing::Ready
+        } else {
+            Standing::Allocated
+        };
+        let fits = all().filter(|server| {
+            let matches =
+                selector.requirements().iter().all(|term| term.holds(&server.metadata.labels));
+            matches
+                && server.namespace == *namespace
+                && server.standing() == standing
+                && state.is_offered(server)
+        });
+        let best = match request.scheduling {
+            Scheduling::Packed => fits.min_by_key(|server| (rank(server), &server.name)),
+            Scheduling::Distributed => {
+                fits.min_by_key(|server| (Reverse(rank(server)), &server.name))
+            }
+        };
+        best.map(|server| server.uid)
+    })
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn replaying_the_stored_log_gives_the_live_state(seeds in steps(), cut: prop::sample::Index) {
+        let world = after(seeds);
+        let (mut replayed, snapshot_at) = (State::default(), cut.index(world.log.len() + 1));
+        for (index, record) in world.log.iter().enumerate() {
+            if index == snapshot_at {
+                let stored = serde_json::to_string(replayed.objects()).unwrap();
+                replayed = State::restore(replayed.position(), serde_json::from_str(&stored).unwrap());
+            }
+            let stored = serde_json::to_string(record).unwrap();
+            prop_assert!(!stored.contains("\\u0000"));
+            replayed.apply(&serde_json::from_str::<Record>(&stored).unwrap());
+        }
+        prop_assert!(replayed == world.state);
+    }
+
+    #[test]
+    fn the_indexes_choose_what_a_scan_would(seeds in steps()) {
+        let mut world = World::empty();
+        for seed in seeds {
+            step(&mut world, seed);
+            let mut chance = Chance::new(!seed);
+            let (namespace, request) = (chance.namespace(), chance.request());
+            let found = world.state.search(&namespace, &request, &mut { SEARCH_BUDGET }).unwrap();
+            prop_assert_eq!(found.map(|server| server.uid), by_scanning(&world.state, &namespace, &request));
+        }
+    }
+
+    #[test]
+    fn planning_ends_and_a_second_planner_does_no_harm(seeds in steps()) {
+        let mut world = after(seeds);
+        let stale = plan(&world.state, world.now);
+        world.settle();
+        for command in stale {
+            prop_assert_eq!(world.run(command), Vec::<&str>::new());
+        }
+    }
+
+    #[test]
+    fn the_changed_servers_are_those_that_differ(seeds in steps(), more in steps()) {
+        let mut world = after(seeds);
+        let earlier = world.state.clone();
+        more.into_iter().take(20).for_each(|seed| step(&mut world, seed));
+        let all = earlier.objects().servers.keys().chain(world.state.objects().servers.keys()).copied();
+        let differing: BTreeSet<_> = all.filter(|uid| earlier.server(*uid) != world.state.server(*uid)).collect();
+        prop_assert_eq!(world.state.servers_changed_since(&earlier).collect::<BTreeSet<_>>(), differing);
+    }
+}
+
+#[test]
+fn chance_reaches_every_type_of_event() {
+    let reached: BTreeSet<&str> =
+        after(0..6000).log.iter().map(|record| (&record.event).into()).collect();
+    assert_eq!(reached, Event::VARIANTS.iter().copied().collect());
+}

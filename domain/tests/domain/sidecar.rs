@@ -1,0 +1,180 @@
+//! A game's calls: how they wait, and what they do when they arrive.
+
+use stadion_domain::{
+    command::Command,
+    health::Pulse,
+    id::{GatewayId, ServerUid},
+    link::LeaseWatch,
+    outbox::{MAX_WAITING, Outbox, OutboxFull},
+    plan::after_losing,
+    sdk::{NumberedCall, SdkCall},
+    server::ServerState::{Allocated, Ready, Reserved, Shutdown},
+    spec::Health,
+};
+
+use crate::world::{GATEWAY, World, fleet};
+
+fn ready() -> (World, ServerUid) {
+    let mut world = World::new();
+    world.apply(fleet("duel", 1));
+    let server = world.start_on("a");
+    (world, server)
+}
+
+fn label(key: impl ToString, value: impl ToString) -> SdkCall {
+    SdkCall::SetLabel { key: key.to_string(), value: value.to_string() }
+}
+
+/// Everything that the outbox sends, if each batch is acknowledged.
+fn deliver(outbox: &mut Outbox) -> Vec<SdkCall> {
+    let mut delivered = Vec::new();
+    while outbox.advance(delivered.len() as u64) {
+        for NumberedCall { number, call } in outbox.under_way() {
+            delivered.push(call.clone());
+            assert_eq!(*number, delivered.len() as u64);
+        }
+    }
+    delivered
+}
+
+#[test]
+fn a_late_ready_or_reserve_does_not_undo_an_allocation() {
+    let (mut world, server) = ready();
+    world.take().unwrap();
+    for late in [SdkCall::Ready { seen: None }, SdkCall::Reserve { seconds: 1, seen: None }] {
+        assert_eq!(world.call(server, late), ["SdkCallIgnored"]);
+    }
+    assert_eq!(world.take(), None);
+    world.call(server, SdkCall::Ready { seen: world.server(server).last_allocation });
+    assert_eq!(world.take(), Some(server));
+}
+
+#[test]
+fn a_call_that_is_sent_twice_takes_effect_once() {
+    let (mut world, server) = ready();
+    let calls = vec![NumberedCall { number: 2, call: SdkCall::Allocate }];
+    let mut send = || world.run(Command::CallSdk { server, calls: calls.clone() });
+    assert_eq!([send(), send()], [vec!["ServerSelfAllocated"], vec![]]);
+}
+
+#[test]
+fn only_the_current_reservation_can_expire() {
+    let (mut world, server) = ready();
+    let [first, second] = [5, 60].map(|seconds| {
+        world.call(server, SdkCall::Reserve { seconds, seen: None });
+        SdkCall::ExpireReservation { until: world.server(server).reserved_until.unwrap() }
+    });
+    for (expiry, state) in [(first, Reserved), (second, Ready)] {
+        world.call(server, expiry);
+        assert_eq!(world.server(server).state, state);
+    }
+    world.call(server, SdkCall::Reserve { seconds: i64::MAX, seen: None });
+    assert_eq!((world.server(server).state, world.server(server).reserved_until), (Reserved, None));
+}
+
+#[test]
+fn a_server_whose_sidecar_is_lost_is_neither_allocated_nor_scaled_down() {
+    for (waiting, fate) in
+        [(vec![NumberedCall { number: 2, call: SdkCall::Allocate }], Allocated), (vec![], Shutdown)]
+    {
+        let (mut world, server) = ready();
+        world.run(Command::LoseSidecars(vec![(
+            server,
+            world.server(server).sidecar.generation().unwrap(),
+        )]));
+        world.scale("duel", 0);
+        assert_eq!((world.take(), world.server(server).state), (None, Ready));
+        world.run(Command::ConnectSidecar { server, gateway: GATEWAY, calls: waiting });
+        world.settle();
+        assert_eq!(world.server(server).state, fate);
+    }
+}
+
+#[test]
+fn losing_a_gateway_spares_those_who_have_moved_to_another() {
+    let (mut world, server) = ready();
+    let losses = after_losing(&world.state, GATEWAY);
+    world.run(Command::ConnectSidecar {
+        server,
+        gateway: GatewayId(uuid::Uuid::max()),
+        calls: Vec::new(),
+    });
+    assert_eq!(
+        losses.into_iter().flat_map(|command| world.run(command)).collect::<Vec<_>>(),
+        ["AgentLost"]
+    );
+}
+
+#[test]
+fn a_lease_runs_out_after_five_silent_readings_in_a_row() {
+    let mut watch = LeaseWatch::default();
+    let mut read = |beat: Option<i64>| {
+        watch.observe(&[GATEWAY].into(), beat.map(|beat| [(GATEWAY, beat)].into()).as_ref()).len()
+    };
+    assert_eq!([1, 1, 1, 1, 1, 2, 2, 2, 2, 2].map(|beat| read(Some(beat))), [0; 10]);
+    // The database was away, so no gateway could have renewed.
+    assert_eq!(read(None), 0);
+    assert_eq!([2; 6].map(|beat| read(Some(beat))), [0, 0, 0, 0, 0, 1]);
+}
+
+#[test]
+fn a_game_can_set_only_its_own_keys_and_only_so_many() {
+    let (mut world, server) = ready();
+    for bad in
+        [label("x/agones.dev/fleet", "other"), label("k".repeat(60), "v"), label("k", "no spaces")]
+    {
+        assert_eq!(world.call(server, bad), ["SdkCallIgnored"]);
+    }
+    (0..120).for_each(|key| _ = world.call(server, label(key, "v")));
+    let labels = &world.server(server).metadata.labels;
+    assert_eq!(
+        (labels.len(), &*labels["agones.dev/sdk-0"], &*labels["agones.dev/fleet"]),
+        (100, "v", "duel")
+    );
+}
+
+#[test]
+fn the_outbox_keeps_every_call_in_order_while_it_has_room() {
+    let mut outbox = Outbox::default();
+    let calls: Vec<_> = (0..100).map(|n| label("score", n)).chain([SdkCall::Allocate]).collect();
+    calls.iter().for_each(|call| outbox.push(call.clone()).unwrap());
+    outbox.advance(0);
+    assert!(!outbox.is_drained());
+    assert!(!outbox.advance(0), "a batch must stay as it is until it is acknowledged");
+    let mut unsent = Outbox::default();
+    calls.iter().for_each(|call| unsent.push(call.clone()).unwrap());
+    assert_eq!(deliver(&mut unsent), calls);
+    assert!(unsent.is_empty());
+}
+
+#[test]
+fn a_full_outbox_drops_only_what_later_calls_overwrite() {
+    let mut outbox = Outbox::default();
+    let scores = (0..10_000).map(|n| label("score", n));
+    [label("map", "dunes"), SdkCall::Allocate]
+        .into_iter()
+        .chain(scores)
+        .for_each(|call| outbox.push(call).unwrap());
+    let delivered = deliver(&mut outbox);
+    assert!(delivered.len() <= MAX_WAITING);
+    assert_eq!(delivered[..2], [label("map", "dunes"), SdkCall::Allocate]);
+    assert_eq!(delivered.last(), Some(&label("score", 9999)));
+}
+
+#[test]
+fn an_outbox_full_of_distinct_keys_refuses_another_but_never_a_change_of_state() {
+    let mut outbox = Outbox::default();
+    (0..MAX_WAITING).for_each(|key| outbox.push(label(key, "v")).unwrap());
+    assert_eq!(outbox.push(label("another", "v")), Err(OutboxFull));
+    (0..50).for_each(|_| outbox.push(SdkCall::Shutdown).unwrap());
+    assert_eq!(deliver(&mut outbox)[MAX_WAITING..], [SdkCall::Shutdown]);
+}
+
+#[test]
+fn a_game_fails_after_the_threshold_of_silent_periods_in_a_row() {
+    let (rules, mut pulse) =
+        (Health { failure_threshold: 3, ..Health::default() }, Pulse::default());
+    assert_eq!([(); 2].map(|()| pulse.end_period(&rules)), [true; 2]);
+    pulse.ping();
+    assert_eq!([(); 4].map(|()| pulse.end_period(&rules)), [true, true, true, false]);
+}

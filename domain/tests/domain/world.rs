@@ -1,0 +1,249 @@
+//! A log in memory, with a clock that the test moves. Every step is checked against the invariants.
+
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
+use serde_json::{Value, json};
+use stadion_domain::{
+    access::{Actor, Scope},
+    allocation::{Allocation, AllocationRequest},
+    cluster::{AgentProfile, Runtime},
+    command::{AgentSession, Command, Outcome, Precondition, Target},
+    decide::{Context, decide},
+    event::Record,
+    fleet::Fleet,
+    id::{GatewayId, PodUid, ServerUid},
+    invariants::{check_state, check_step},
+    name::Namespace,
+    plan::plan,
+    pod::{Observation, Site, TypedAddress},
+    refusal::Refusal,
+    sdk::{NumberedCall, SdkCall},
+    server::{Server, ServerState},
+    spec::Manifest,
+    state::State,
+};
+
+pub const GATEWAY: GatewayId = GatewayId(uuid::Uuid::from_u128(1));
+
+pub struct World {
+    pub state: State,
+    pub log: Vec<Record>,
+    pub now: Timestamp,
+    pub actor: Actor,
+    entropy: Xoshiro256PlusPlus,
+}
+
+pub fn spec(image: &str) -> Value {
+    json!({"ports": [{"name": "default", "containerPort": 7654}], "template": {"spec": {"containers": [{"name": "game", "image": image}]}}})
+}
+
+pub fn fleet(name: &str, replicas: u32) -> Value {
+    json!({
+        "apiVersion": "agones.dev/v1", "kind": "Fleet", "metadata": {"name": name},
+        "spec": {"replicas": replicas, "template": {"spec": spec("game:1")}},
+    })
+}
+
+pub fn standalone(name: &str) -> Value {
+    json!({"apiVersion": "agones.dev/v1", "kind": "GameServer", "metadata": {"name": name}, "spec": spec("game:1")})
+}
+
+/// `document` with the value at a dotted path set.
+pub fn with(mut document: Value, path: &str, value: Value) -> Value {
+    *path.split('.').fold(&mut document, |at, key| match key.parse::<usize>() {
+        Ok(index) => &mut at[index],
+        Err(_) => &mut at[key],
+    }) = value;
+    document
+}
+
+pub fn apply(document: Value) -> Command {
+    let manifests = Manifest::parse_all(vec![document], None).unwrap();
+    Command::Apply { manifests, precondition: Precondition::None, dry_run: false }
+}
+
+pub fn target(name: &str) -> Target {
+    Target {
+        namespace: Namespace::default(),
+        name: name.parse().unwrap(),
+        precondition: Precondition::None,
+    }
+}
+
+pub fn request(body: Value) -> AllocationRequest {
+    AllocationRequest::parse(body, &Namespace::default()).unwrap()
+}
+
+pub fn profile(identity: &str) -> AgentProfile {
+    AgentProfile {
+        identity: identity.into(),
+        runtime: Runtime::Kubernetes,
+        version: "1".into(),
+        namespaces: Scope::ALL,
+        port_ranges: ["default".into()].into(),
+        keys: Vec::new(),
+    }
+}
+
+pub fn addresses(listed: &[(&str, &str)]) -> Vec<TypedAddress> {
+    listed
+        .iter()
+        .map(|&(kind, address)| TypedAddress { kind: kind.into(), address: address.into() })
+        .collect()
+}
+
+pub fn site(node: &str) -> Site {
+    Site::on_node(node.into(), addresses(&[("ExternalDNS", &format!("{node}.example"))])).unwrap()
+}
+
+impl World {
+    pub fn empty() -> Self {
+        let (now, entropy) =
+            ("2030-01-01T00:00:00Z".parse().unwrap(), Xoshiro256PlusPlus::seed_from_u64(1));
+        Self {
+            state: State::default(),
+            log: Vec::new(),
+            now,
+            actor: Actor::system("test"),
+            entropy,
+        }
+    }
+
+    /// With one cluster, whose agent is connected.
+    pub fn new() -> Self {
+        let mut world = Self::empty();
+        world.connect("main", profile("main"));
+        world
+    }
+
+    pub fn try_to(&mut self, command: Command) -> Result<Outcome, Refusal> {
+        let context = Context {
+            actor: &self.actor,
+            trace_id: None,
+            now: self.now,
+            entropy: &mut self.entropy,
+        };
+        let decision = decide(&self.state, &command, context)?;
+        for record in decision.records {
+            check_step(&self.state, &record).unwrap();
+            self.state.apply(&record);
+            self.log.push(record);
+        }
+        if self.state.objects().servers.len() < 100 {
+            check_state(&self.state).unwrap();
+        }
+        Ok(decision.outcome)
+    }
+
+    /// Carries out a command, and returns the types of its events.
+    pub fn run(&mut self, command: Command) -> Vec<&'static str> {
+        let start = self.log.len();
+        self.try_to(command).unwrap();
+        self.log[start..].iter().map(|record| (&record.event).into()).collect()
+    }
+
+    /// Plans and decides until the plan is empty.
+    pub fn settle(&mut self) {
+        for _ in 0..200 {
+            let commands = plan(&self.state, self.now);
+            if commands.is_empty() {
+                return;
+            }
+            commands.into_iter().for_each(|command| drop(self.run(command)));
+        }
+        panic!("planning does not end");
+    }
+
+    pub fn apply(&mut self, document: Value) {
+        self.run(apply(document));
+        self.settle();
+    }
+
+    pub fn scale(&mut self, name: &str, replicas: u32) {
+        self.run(Command::ScaleFleet { fleet: target(name), replicas });
+        self.settle();
+    }
+
+    pub fn wait(&mut self, seconds: i64) {
+        self.now += SignedDuration::from_secs(seconds);
+        self.settle();
+    }
+
+    pub fn connect(&mut self, name: &str, profile: AgentProfile) -> AgentSession {
+        let name: stadion_domain::name::Name = name.parse().unwrap();
+        self.run(Command::PutCluster {
+            name: name.clone(),
+            spec: Default::default(),
+            precondition: Precondition::None,
+        });
+        let cluster = self.state.cluster_named(&name).unwrap().uid;
+        self.run(Command::ConnectAgent { cluster, gateway: GATEWAY, profile, standby: false });
+        AgentSession { cluster, generation: self.state.position() }
+    }
+
+    pub fn server(&self, uid: ServerUid) -> Arc<Server> {
+        self.state.server(uid).unwrap().clone()
+    }
+
+    pub fn fleet(&self, name: &str) -> Arc<Fleet> {
+        self.state.fleet_named(&Namespace::default(), &name.parse().unwrap()).unwrap().clone()
+    }
+
+    /// Oldest first, then by name.
+    pub fn in_state(&self, state: ServerState) -> Vec<ServerUid> {
+        let mut servers: Vec<_> =
+            self.state.objects().servers.values().filter(|s| s.state == state).collect();
+        servers.sort_by_key(|server| (server.created_at, &server.name));
+        servers.iter().map(|server| server.uid).collect()
+    }
+
+    pub fn session_of(&self, uid: ServerUid) -> AgentSession {
+        let cluster = self.server(uid).cluster.as_ref().unwrap().uid;
+        AgentSession {
+            cluster,
+            generation: self.state.cluster(cluster).unwrap().agent.generation().unwrap(),
+        }
+    }
+
+    pub fn observe(&mut self, uid: ServerUid, observation: Observation) -> Vec<&'static str> {
+        self.run(Command::ReportPods {
+            session: self.session_of(uid),
+            observations: vec![(uid, observation)],
+        })
+    }
+
+    pub fn call(&mut self, server: ServerUid, call: SdkCall) -> Vec<&'static str> {
+        let calls = vec![NumberedCall { number: self.server(server).last_call + 1, call }];
+        self.run(Command::CallSdk { server, calls })
+    }
+
+    pub fn create_pod(&mut self, uid: ServerUid) {
+        self.observe(uid, Observation::Created { pod: PodUid(uid.0), ports: Vec::new() });
+    }
+
+    /// Takes the next server that awaits a pod all the way to Ready.
+    pub fn start_on(&mut self, node: &str) -> ServerUid {
+        let server = self.in_state(ServerState::Creating)[0];
+        self.create_pod(server);
+        self.observe(server, Observation::Located(site(node)));
+        self.run(Command::ConnectSidecar { server, gateway: GATEWAY, calls: Vec::new() });
+        self.call(server, SdkCall::Ready { seen: None });
+        server
+    }
+
+    pub fn allocate(&mut self, body: Value) -> Result<Allocation, Refusal> {
+        match self
+            .try_to(Command::Allocate { namespace: Namespace::default(), request: request(body) })?
+        {
+            Outcome::Allocated(allocation) => Ok(*allocation),
+            other => panic!("{other:?}"),
+        }
+    }
+
+    /// The server that a request with no selector gets, if any.
+    pub fn take(&mut self) -> Option<ServerUid> {
+        self.allocate(json!({})).ok().map(|allocation| allocation.game_server_uid)
+    }
+}

@@ -1,0 +1,50 @@
+//! One real Postgres for the whole run, and a database in it for each test.
+
+use std::{fs::File, path::Path, sync::LazyLock};
+
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use stadion::Postgres;
+use uuid::Uuid;
+
+/// It stops when this process ends. The lock makes a second run wait its turn.
+static SERVER: LazyLock<(Postgres, File)> = LazyLock::new(|| {
+    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    std::fs::create_dir_all(scratch).unwrap();
+    let lock = File::create(scratch.join("postgres.lock")).unwrap();
+    lock.lock().unwrap();
+    let folder = scratch.join("postgres");
+    // Starting waits for the last run's server to go, after which its folder is safe to remove.
+    if folder.join("data/postmaster.pid").exists() {
+        drop(Postgres::start(&folder, &[]));
+    }
+    let _ = std::fs::remove_dir_all(&folder);
+    (Postgres::start(&folder, &["max_connections=1000"]).unwrap(), lock)
+});
+
+/// The address of a new, empty database.
+pub async fn create() -> String {
+    let (server, name) = (SERVER.0.url(), format!("test_{}", Uuid::new_v4().simple()));
+    sql(server, &format!("CREATE DATABASE {name}")).await;
+    format!("{}/{name}", server.rsplit_once('/').unwrap().0)
+}
+
+pub async fn connect(url: &str) -> PgConnection {
+    PgConnection::connect(url).await.unwrap()
+}
+
+pub async fn execute(connection: &mut PgConnection, statements: &str) {
+    sqlx::raw_sql(AssertSqlSafe(statements)).execute(connection).await.unwrap();
+}
+
+pub async fn sql(url: &str, statements: &str) {
+    execute(&mut connect(url).await, statements).await;
+}
+
+/// The first column of each row, which must be text.
+pub async fn texts(url: &str, query: &str) -> Vec<String> {
+    sqlx::query_scalar(AssertSqlSafe(query)).fetch_all(&mut connect(url).await).await.unwrap()
+}
+
+pub async fn number(url: &str, query: &str) -> i64 {
+    sqlx::query_scalar(AssertSqlSafe(query)).fetch_one(&mut connect(url).await).await.unwrap()
+}

@@ -1,0 +1,131 @@
+//! Stadion, started as its users start it.
+
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{
+    api::Api,
+    database, free_ports,
+    process::{Finished, Process, run, stadion},
+    text,
+};
+
+pub const SIGNING_KEY: &str = "a signing key for tests, and for nothing else";
+
+/// A database with an admin token, and no process yet.
+pub struct Installation {
+    pub home: TempDir,
+    pub database: String,
+    pub admin: String,
+}
+
+pub struct Gateway {
+    pub process: Process,
+    pub api: Api,
+}
+
+impl Installation {
+    pub async fn new() -> Self {
+        Self::on(database::create().await)
+    }
+
+    pub fn on(database: String) -> Self {
+        let mut installation =
+            Self { home: TempDir::new().unwrap(), database, admin: String::new() };
+        installation.admin = run(installation.command().args(["token", "bootstrap"])).ok();
+        installation
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = stadion(self.home.path());
+        command.env("STADION_DATABASE_URL", &self.database).env("STADION_SIGNING_KEY", SIGNING_KEY);
+        command
+    }
+
+    /// `stadion serve`, on any free port unless `flags` names one.
+    pub async fn serve(&self, flags: &[&str]) -> Gateway {
+        let mut process = Process::spawn(
+            self.command().env("STADION_LISTEN", "127.0.0.1:0").arg("serve").args(flags),
+        );
+        let url = process.line_after("listening on ").await;
+        Gateway { process, api: Api::new(&url, &self.admin) }
+    }
+}
+
+/// All the central roles in one process, and no cluster.
+pub async fn central() -> (Api, Installation, Process) {
+    let installation = Installation::new().await;
+    let Gateway { process, api } = installation.serve(&[]).await;
+    (api, installation, process)
+}
+
+/// `stadion dev`.
+pub struct Dev {
+    pub process: Process,
+    pub api: Api,
+    flags: Vec<String>,
+    pub home: TempDir,
+}
+
+impl Dev {
+    /// With no demo fleet, on the shared Postgres.
+    pub async fn empty() -> Self {
+        Self::start(&["--empty", "--database-url", &database::create().await]).await
+    }
+
+    pub async fn start(flags: &[&str]) -> Self {
+        let first = free_ports(30);
+        let ranges =
+            format!("--port-range={}-{},few={}-{}", first, first + 27, first + 28, first + 29);
+        let flags: Vec<_> = ["dev", "--listen=127.0.0.1:0", &ranges]
+            .iter()
+            .chain(flags)
+            .map(|flag| flag.to_string())
+            .collect();
+        let home = TempDir::new().unwrap();
+        let (process, api) = Self::launch(home.path(), &flags).await;
+        Self { process, api, flags, home }
+    }
+
+    pub async fn start_again(&mut self) {
+        (self.process, self.api) = Self::launch(self.home.path(), &self.flags).await;
+    }
+
+    async fn launch(home: &Path, flags: &[String]) -> (Process, Api) {
+        let mut process = Process::spawn(stadion(home).args(flags));
+        process.line_after("Ctrl-C stops").await;
+        let connection = std::fs::read(folder_in(home).join("connection.json")).unwrap();
+        let connection: Value = serde_json::from_slice(&connection).unwrap();
+        (process, Api::new(text(&connection["url"]), text(&connection["token"])))
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        folder_in(self.home.path())
+    }
+
+    /// An operator's command, which must find this `dev` by itself.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = stadion(self.home.path());
+        command.args(line.split_whitespace()).current_dir(self.home.path());
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Finished {
+        run(&mut self.command(line))
+    }
+}
+
+fn folder_in(home: &Path) -> PathBuf {
+    home.join(".local/share/stadion/dev")
+}
+
+impl Drop for Dev {
+    fn drop(&mut self) {
+        self.process.terminate();
+    }
+}

@@ -1,0 +1,46 @@
+//! Documents to apply.
+
+use serde_json::{Value, json};
+
+/// A GameServer's spec that runs the demo game on either runtime.
+pub fn demo_game() -> Value {
+    json!({
+        "ports": [{"name": "default", "containerPort": 7654}],
+        "template": {"spec": {"terminationGracePeriodSeconds": 3, "containers": [{
+            "name": "game",
+            "image": "localhost/stadion:test",
+            "command": ["stadion"],
+            "args": ["demo-game", "--port", "$(STADION_PORT_DEFAULT)"],
+        }]}},
+    })
+}
+
+/// The same with a shell script in place of the game.
+pub fn script(lines: &str) -> Value {
+    let mut spec = demo_game();
+    spec["template"]["spec"]["containers"][0] =
+        json!({"name": "game", "image": "localhost/busybox:1", "command": ["sh", "-c", lines]});
+    spec
+}
+
+pub fn server(name: &str, spec: Value) -> Value {
+    json!({"apiVersion": "agones.dev/v1", "kind": "GameServer", "metadata": {"name": name}, "spec": spec})
+}
+
+pub fn fleet(name: &str, replicas: u32, spec: Value) -> Value {
+    json!({
+        "apiVersion": "agones.dev/v1",
+        "kind": "Fleet",
+        "metadata": {"name": name},
+        "spec": {"replicas": replicas, "template": {"spec": spec}},
+    })
+}
+
+/// Development servers: Ready at once, with no pod. Each address counts as a node.
+pub fn podless_fleet(name: &str, replicas: u32, address: &str) -> Value {
+    let ports = json!({"ports": [{"name": "default", "portPolicy": "Static", "hostPort": 7777}]});
+    let mut fleet = fleet(name, replicas, ports);
+    fleet["spec"]["template"]["metadata"] =
+        json!({"labels": {"game": "duel"}, "annotations": {"agones.dev/dev-address": address}});
+    fleet
+}

@@ -1,0 +1,66 @@
+//! What the whole-system tests and the benchmark share.
+
+pub mod api;
+pub mod database;
+pub mod installation;
+pub mod manifests;
+pub mod process;
+pub mod proxy;
+
+use std::{
+    net::{Ipv4Addr, TcpListener, UdpSocket},
+    sync::atomic::{AtomicU16, Ordering},
+    time::Duration,
+};
+
+use serde_json::Value;
+use tokio::time::{Instant, sleep, timeout};
+
+/// Only a failing test waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(150);
+
+/// Looks until `look` finds something.
+pub async fn eventually<T>(what: &str, mut look: impl AsyncFnMut() -> Option<T>) -> T {
+    let (deadline, mut pause) = (Instant::now() + PATIENCE, Duration::from_millis(10));
+    loop {
+        if let Some(found) = look().await {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "waited in vain until {what}");
+        sleep(pause).await;
+        pause = (pause * 3 / 2).min(Duration::from_millis(250));
+    }
+}
+
+pub async fn until(what: &str, mut holds: impl AsyncFnMut() -> bool) {
+    eventually(what, async || holds().await.then_some(())).await;
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("{value} is not text"))
+}
+
+/// The first of `count` ports that no other test gets. They lie below those that the kernel hands out.
+pub fn free_ports(count: u16) -> u16 {
+    static NEXT: AtomicU16 = AtomicU16::new(0);
+    let base = 20_000 + (std::process::id() % 4) as u16 * 3000;
+    let is_free = |port| {
+        TcpListener::bind((Ipv4Addr::UNSPECIFIED, port)).is_ok()
+            && UdpSocket::bind((Ipv4Addr::UNSPECIFIED, port)).is_ok()
+    };
+    let firsts = std::iter::repeat_with(|| base + NEXT.fetch_add(count, Ordering::Relaxed));
+    firsts.take(100).find(|first| (*first..first + count).all(is_free)).expect("no port is free")
+}
+
+/// Sends a player's packet to an allocation or a server's status, and returns the answer.
+pub async fn play(server: &Value, message: &str) -> String {
+    let address = format!("{}:{}", text(&server["address"]), server["ports"][0]["port"]);
+    let socket = tokio::net::UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0)).await.unwrap();
+    eventually(&format!("{address} answers {message}"), async || {
+        let mut answer = [0; 1500];
+        socket.send_to(message.as_bytes(), &address).await.unwrap();
+        let length = timeout(Duration::from_secs(2), socket.recv(&mut answer)).await.ok()?.ok()?;
+        Some(String::from_utf8_lossy(&answer[..length]).into_owned())
+    })
+    .await
+}

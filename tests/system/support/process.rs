@@ -1,0 +1,110 @@
+//! Running the `stadion` program.
+
+use std::{
+    fs::{self, File},
+    path::Path,
+    process::{Child, Command, ExitStatus, Stdio},
+};
+
+use rustix::process::{Pid, Signal, kill_process};
+use tempfile::NamedTempFile;
+
+use super::eventually;
+
+/// The program, with nothing of the user's own settings.
+pub fn stadion(home: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_stadion"));
+    command
+        .env_clear()
+        .env("HOME", home)
+        .env("PATH", std::env::var_os("PATH").unwrap())
+        .stdin(Stdio::null());
+    command
+}
+
+/// It is stopped when dropped, and shows its output if the test has failed.
+pub struct Process {
+    child: Child,
+    output: NamedTempFile,
+}
+
+impl Process {
+    pub fn spawn(command: &mut Command) -> Self {
+        let output = NamedTempFile::new().unwrap();
+        let append = || File::options().append(true).open(output.path()).unwrap();
+        Self { child: command.stdout(append()).stderr(append()).spawn().unwrap(), output }
+    }
+
+    pub fn output(&self) -> String {
+        fs::read_to_string(self.output.path()).unwrap()
+    }
+
+    /// Waits for a whole line with `opening` in it, and returns the rest of that line.
+    pub async fn line_after(&mut self, opening: &str) -> String {
+        eventually(&format!("it prints {opening:?}"), async || {
+            let (has_ended, output) = (self.child.try_wait().unwrap().is_some(), self.output());
+            let rest = output.split_once(opening).and_then(|(_, rest)| rest.split_once('\n'));
+            assert!(rest.is_some() || !has_ended, "it ended without printing {opening:?}");
+            rest.map(|(line, _)| line.to_owned())
+        })
+        .await
+    }
+
+    pub fn signal(&mut self, signal: Signal) {
+        if self.child.try_wait().unwrap().is_none() {
+            kill_process(Pid::from_child(&self.child), signal).unwrap();
+        }
+    }
+
+    pub async fn end(&mut self) -> ExitStatus {
+        eventually("the process ends", async || self.child.try_wait().unwrap()).await
+    }
+
+    /// `kill -9`.
+    pub fn kill(&mut self) {
+        self.signal(Signal::KILL);
+        self.child.wait().unwrap();
+    }
+
+    /// Blocks until it has cleaned up after itself.
+    pub fn terminate(&mut self) {
+        self.signal(Signal::TERM);
+        self.child.wait().unwrap();
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
+        if std::thread::panicking() {
+            eprintln!("--- the output of process {} ---\n{}", self.child.id(), self.output());
+        }
+    }
+}
+
+pub struct Finished {
+    pub succeeded: bool,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub fn run(command: &mut Command) -> Finished {
+    let output = command.output().unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Finished { succeeded: output.status.success(), stdout, stderr }
+}
+
+impl Finished {
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert!(self.succeeded, "it failed: {}", self.stderr);
+        self.stdout.trim_end().to_owned()
+    }
+
+    #[track_caller]
+    pub fn error(self) -> String {
+        assert!(!self.succeeded, "it succeeded: {}", self.stdout);
+        self.stderr
+    }
+}
