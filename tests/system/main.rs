@@ -7,4 +7,17 @@
     reason = "that is how a test fails"
 )]
 
+mod access;
+mod api;
+mod cli;
+mod clusters;
+mod dev;
+mod input;
+mod kubernetes;
+mod log;
+mod many_gateways;
+mod openapi;
+mod processes;
+mod read_models;
+mod sidecar;
 mod support;

@@ -38,7 +38,8 @@ fn a_server_goes_through_agones_states_and_stays_until_its_pod_is_gone() {
     let mut world = World::empty();
     world.apply(standalone("lone"));
     let server = world.in_state(PortAllocation)[0];
-    let steps: [(&dyn Fn(&mut World), _); 7] = [
+    type Step<'a> = &'a dyn Fn(&mut World);
+    let steps: [(Step, _); 7] = [
         (&|w| _ = (w.connect("main", profile("main")), w.settle()), Creating),
         (&|w| w.create_pod(server), Starting),
         (&|w| _ = w.observe(server, Observation::Located(site("a"))), Scheduled),

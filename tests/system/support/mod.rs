@@ -1,11 +1,15 @@
 //! What the whole-system tests and the benchmark share.
 
 pub mod api;
+pub mod cluster;
 pub mod database;
 pub mod installation;
+pub mod main_job;
 pub mod manifests;
 pub mod process;
 pub mod proxy;
+pub mod sdk;
+pub mod simulated;
 
 use std::{
     net::{Ipv4Addr, TcpListener, UdpSocket},
@@ -52,13 +56,18 @@ pub fn free_ports(count: u16) -> u16 {
     firsts.take(100).find(|first| (*first..first + count).all(is_free)).expect("no port is free")
 }
 
-/// Sends a player's packet to an allocation or a server's status, and returns the answer.
-pub async fn play(server: &Value, message: &str) -> String {
-    let address = format!("{}:{}", text(&server["address"]), server["ports"][0]["port"]);
+/// Sends a player's packet to an allocation or a server's status, and does not wait for an answer.
+pub async fn tell(server: &Value, message: &str) -> tokio::net::UdpSocket {
     let socket = tokio::net::UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0)).await.unwrap();
-    eventually(&format!("{address} answers {message}"), async || {
-        let mut answer = [0; 1500];
-        socket.send_to(message.as_bytes(), &address).await.unwrap();
+    let address = format!("{}:{}", text(&server["address"]), server["ports"][0]["port"]);
+    socket.send_to(message.as_bytes(), address).await.unwrap();
+    socket
+}
+
+/// The same, again and again until there is an answer.
+pub async fn play(server: &Value, message: &str) -> String {
+    eventually(&format!("{server} answers {message}"), async || {
+        let (socket, mut answer) = (tell(server, message).await, [0; 1500]);
         let length = timeout(Duration::from_secs(2), socket.recv(&mut answer)).await.ok()?.ok()?;
         Some(String::from_utf8_lossy(&answer[..length]).into_owned())
     })

@@ -1,0 +1,133 @@
+//! On the process runtime.
+
+use serde_json::{Value, json};
+
+use crate::support::{
+    api::{FLEETS, each},
+    installation::Dev,
+    main_job::from_fleet_to_player,
+    manifests::{demo_game, fleet, script, server},
+    play, tell, text, until,
+};
+
+#[tokio::test]
+async fn the_main_job_runs() {
+    from_fleet_to_player(&Dev::empty().await.api, "dev-agent").await;
+}
+
+#[tokio::test]
+async fn a_game_that_crashes_or_falls_silent_is_replaced() {
+    let (dev, mut spec) = (Dev::empty().await, demo_game());
+    spec["health"] = json!({"initialDelaySeconds": 1, "periodSeconds": 2, "failureThreshold": 2});
+    dev.api.apply(&fleet("duel", 1, spec)).await;
+    for (command, reason) in [
+        ("UNHEALTHY", "the game stopped sending health pings"),
+        ("CRASH", "the game exited with code 1"),
+    ] {
+        dev.api.fleet_ready("duel", 1).await;
+        let allocation = dev.api.allocate().await.is(201);
+        tell(&allocation, command).await;
+        dev.api.server_gone(text(&allocation["gameServerName"])).await;
+        assert_eq!(dev.api.fleet_ready("duel", 1).await["lastFailure"]["reason"], reason);
+    }
+    assert!(
+        std::fs::read_to_string(dev.folder().join("games/last-failure.log"))
+            .unwrap()
+            .contains("a player asked for a crash")
+    );
+}
+
+#[tokio::test]
+async fn a_new_template_and_a_deletion_both_let_the_match_play_out() {
+    let (dev, mut spec) = (Dev::empty().await, demo_game());
+    dev.api.apply(&fleet("duel", 2, spec.clone())).await;
+    dev.api.fleet_ready("duel", 2).await;
+    let allocation = dev.api.allocate().await.is(201);
+    spec["template"]["spec"]["containers"][0]["env"] = json!([{"name": "BUILD", "value": "2"}]);
+    assert_eq!(dev.api.apply(&fleet("duel", 2, spec)).await["items"][0]["result"], "changed");
+    let summary = async || {
+        let mut all: Vec<_> = dev
+            .api
+            .servers()
+            .await
+            .iter()
+            .map(|s| format!("{} {}", text(&s["status"]["state"]), s["status"]["revision"]))
+            .collect();
+        all.sort();
+        all
+    };
+    until("the free server is replaced", async || summary().await == ["Allocated 1", "Ready 2"])
+        .await;
+
+    let path = format!("{FLEETS}/duel");
+    dev.api.delete(&path).await.is(202);
+    until("the free server is gone", async || summary().await == ["Allocated 1"]).await;
+    assert_eq!(play(&allocation, "hello").await, "ACK: hello");
+    tell(&allocation, "EXIT").await;
+    until("the fleet is gone", async || dev.api.get(&path).await.status == 404).await;
+}
+
+#[tokio::test]
+async fn a_server_is_allocated_again_after_its_game_calls_ready() {
+    let dev = Dev::empty().await;
+    dev.api.apply(&server("lone", demo_game())).await;
+    dev.api.server_in("lone", "Ready").await;
+    let first = dev.api.allocate().await.is(201);
+    // A Ready from before the game heard of its match is ignored, so it may take another.
+    until("it is Ready again", async || {
+        play(&first, "READY").await;
+        dev.api.server("lone").await["status"]["state"] == "Ready"
+    })
+    .await;
+    let second = dev.api.allocate().await.is(201);
+    let listed = dev.api.list(&dev.api.path("allocations")).await;
+    assert_eq!(each(&listed, "/id"), [text(&second["id"]), text(&first["id"])]);
+    assert!(listed[1]["endedAt"].is_string());
+}
+
+#[tokio::test]
+async fn a_game_gets_its_own_variables_and_none_of_the_agents() {
+    let dev = Dev::empty().await;
+    let mut spec = script("echo \"$WHO $STADION_PORT_VOICE_CHAT ${HOME:-no-home} $0\"; exit 7");
+    spec["ports"] = json!([{"name": "voice-chat", "containerPort": 1, "range": "few"}]);
+    let game = &mut spec["template"]["spec"]["containers"][0];
+    game["args"] = json!(["$(WHO); $(unknown)"]);
+    game["env"] =
+        json!([{"name": "WHO", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}}]);
+    dev.api.apply(&server("echo", spec)).await;
+    let status = dev.api.server_in("echo", "Unhealthy").await;
+    let output =
+        std::fs::read_to_string(dev.folder().join("games/default_echo.pod/output.log")).unwrap();
+    assert!(
+        output.contains(&format!("echo {} no-home echo; $(unknown)\n", status["ports"][0]["port"])),
+        "{output}"
+    );
+}
+
+#[tokio::test]
+async fn what_cannot_run_here_says_why() {
+    let dev = Dev::empty().await;
+    let with_command = |command: Value| {
+        let mut spec = demo_game();
+        spec["template"]["spec"]["containers"][0]["command"] = command;
+        spec
+    };
+    let mut greedy = demo_game();
+    greedy["ports"] = json!(
+        ["a", "b", "c"].map(|name| json!({"name": name, "containerPort": 1, "range": "few"}))
+    );
+    for (name, spec, state, reason) in [
+        ("image-only", with_command(Value::Null), "Error", "the process runtime runs no images"),
+        (
+            "missing",
+            with_command(json!(["no-such-game"])),
+            "Unhealthy",
+            "no-such-game could not be run",
+        ),
+        ("greedy", greedy, "Error", "the port range few has no port left"),
+    ] {
+        dev.api.apply(&server(name, spec)).await;
+        let status = dev.api.server_in(name, state).await;
+        assert!(text(&status["reason"]).starts_with(reason), "{status}");
+    }
+}

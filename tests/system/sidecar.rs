@@ -1,0 +1,352 @@
+//! A real sidecar and a real gateway, with a network between them that can fail. The test is the
+//! game, and the agent is simulated.
+
+use futures::StreamExt;
+use reqwest::Method;
+use rustix::process::Signal;
+use serde_json::{Value, json};
+use stadion_domain::{
+    id::ServerUid,
+    sdk::{NumberedCall, SdkCall},
+};
+use stadion_protocol::{
+    link::Link,
+    sdk::{self, Empty, KeyValue, sdk_client::SdkClient},
+    sidecar::{Calls, PATH, ServerView, credential_path},
+};
+
+use crate::support::{
+    api::{Api, Reply, each},
+    installation::{Gateway, Installation},
+    manifests::{demo_game, fleet},
+    process::Process,
+    proxy::{Proxy, Weather},
+    sdk::Sidecar,
+    simulated::{SimulatedAgent, SimulatedCluster, client},
+    text, until,
+};
+
+/// A fleet of one, whose server is Scheduled.
+struct Stage {
+    api: Api,
+    name: String,
+    uid: ServerUid,
+    network: Proxy,
+    cluster: SimulatedCluster,
+    agent: SimulatedAgent,
+    _gateway: Process,
+    installation: Installation,
+}
+
+impl Stage {
+    async fn new() -> Self {
+        let installation = Installation::new().await;
+        let Gateway { process, api } = installation.serve(&[]).await;
+        let cluster = SimulatedCluster::register(&api, "east").await;
+        let (mut agent, network) = (cluster.connect().await, Proxy::to(&api.url).await);
+        api.apply(&fleet("duel", 1, demo_game())).await;
+        let server = agent.schedule_next().await;
+        Self {
+            api,
+            name: server.name.to_string(),
+            uid: server.uid,
+            network,
+            cluster,
+            agent,
+            _gateway: process,
+            installation,
+        }
+    }
+
+    async fn sidecar(&self, gateway: &str, flags: &[&str]) -> Sidecar {
+        Sidecar::start(
+            gateway,
+            &self.uid.to_string(),
+            &self.cluster.pod_token(self.uid, json!({})),
+            flags,
+        )
+        .await
+    }
+
+    async fn ready() -> (Self, Sidecar) {
+        let stage = Self::new().await;
+        let sidecar = stage.sidecar(&stage.network.url, &[]).await;
+        sidecar.call("ready").await;
+        sidecar.sees("Ready").await;
+        (stage, sidecar)
+    }
+
+    async fn exchange(&self, server: ServerUid, pod_token: &str) -> Reply {
+        self.api.with_token(pod_token).post(&credential_path(server), &json!({})).await
+    }
+
+    async fn scores(&self) -> Vec<String> {
+        let events = self.api.events("type=ServerMetadataSet").await;
+        each(&events, "/data/metadata/labels/agones.dev~1sdk-score")
+            .into_iter()
+            .map(str::to_owned)
+            .collect()
+    }
+}
+
+#[tokio::test]
+async fn only_the_bound_pods_token_buys_a_credential_and_that_ends_with_the_server() {
+    let mut stage = Stage::new().await;
+    let (uid, token) = (stage.uid, |changes| stage.cluster.pod_token(stage.uid, changes));
+    for wrong in [
+        token(json!({"aud": ["kubernetes"]})),
+        token(json!({"exp": 1_000_000_000})),
+        token(json!({"kubernetes.io": {"pod": {"uid": uuid::Uuid::new_v4()}}})),
+        SimulatedCluster::register(&stage.api, "west").await.pod_token(uid, json!({})),
+    ] {
+        stage.exchange(uid, &wrong).await.problem(401, "unauthenticated");
+    }
+    let as_sidecar =
+        stage.api.with_token(text(&stage.exchange(uid, &token(json!({}))).await.is(200)["token"]));
+    as_sidecar.get(PATH).await.problem(400, "bad-request");
+
+    stage.api.scale("duel", 0).await;
+    stage.api.server_in(&stage.name, "Shutdown").await;
+    stage.agent.report(uid, stadion_domain::pod::Observation::Gone).await;
+    as_sidecar.get(PATH).await.problem(401, "unauthenticated");
+}
+
+#[tokio::test]
+async fn calls_made_while_the_gateway_is_away_survive_a_crash_and_arrive_once_in_order() {
+    let (stage, mut sidecar) = Stage::ready().await;
+    // The first reaches the log, and its acknowledgement is lost. A text frame starts with this byte.
+    stage.network.set(Weather::LoseAnswerTo(b"\x81"));
+    sidecar.label("score", "0").await.is(200);
+    until("an answer is lost", async || stage.network.answers_lost() > 0).await;
+    stage.network.set(Weather::Cut);
+    for score in 1..40 {
+        sidecar.label("score", &score.to_string()).await.is(200);
+    }
+    // A terminating pod's token is no longer renewed.
+    std::fs::write(sidecar.folder.path().join("token"), "expired").unwrap();
+    sidecar.kill_and_restart().await;
+    sidecar.sees("Ready").await;
+    sidecar.probes.get("/healthz").await.is(200);
+    sidecar.call("allocate").await;
+
+    stage.network.set(Weather::Clear);
+    sidecar.sees("Allocated").await;
+    assert_eq!(stage.scores().await, (0..40).map(|score| score.to_string()).collect::<Vec<_>>());
+}
+
+#[tokio::test]
+async fn a_stopping_sidecar_delivers_its_last_calls_first() {
+    let (stage, mut sidecar) = Stage::ready().await;
+    stage.network.set(Weather::Cut);
+    sidecar.call("shutdown").await;
+    sidecar.process.signal(Signal::TERM);
+    stage.network.set(Weather::Clear);
+    assert!(sidecar.process.end().await.success());
+    assert_eq!(stage.api.server(&stage.name).await["status"]["reason"], "the game called Shutdown");
+}
+
+#[tokio::test]
+async fn a_ready_that_is_delayed_past_an_allocation_does_not_free_the_server() {
+    let (stage, sidecar) = Stage::ready().await;
+    stage.network.set(Weather::Silent);
+    stage.api.allocate().await.is(201);
+    sidecar.label("score", "1").await.is(200);
+    sidecar.call("ready").await;
+    stage.network.set(Weather::Clear);
+    assert_eq!(stage.api.event("type=SdkCallIgnored").await["data"]["call"], "Ready");
+    stage.api.allocate().await.problem(429, "no-server-available");
+
+    sidecar.sees("Allocated").await;
+    sidecar.call("ready").await;
+    sidecar.sees("Ready").await;
+    stage.api.allocate().await.is(201);
+}
+
+#[tokio::test]
+async fn a_server_whose_sidecar_is_silent_is_neither_allocated_nor_scaled_down() {
+    let (stage, sidecar) = Stage::ready().await;
+    stage.network.set(Weather::Silent);
+    sidecar.call("allocate").await;
+    stage.api.event("type=SidecarLost").await;
+    stage.api.scale("duel", 0).await;
+    stage.api.allocate().await.problem(429, "no-server-available");
+    stage.network.set(Weather::Clear);
+    sidecar.sees("Allocated").await;
+    let story = stage
+        .api
+        .events("type=SidecarLost,ServerSelfAllocated,SidecarConnected,ServerShutDown")
+        .await;
+    assert_eq!(
+        each(&story, "/type")[1..],
+        ["SidecarLost", "ServerSelfAllocated", "SidecarConnected"]
+    );
+}
+
+#[tokio::test]
+async fn the_sidecars_of_a_gateway_that_dies_are_lost_with_its_lease() {
+    let stage = Stage::new().await;
+    let mut other = stage.installation.serve(&["--roles=gateway"]).await;
+    let sidecar = stage.sidecar(&other.api.url, &[]).await;
+    sidecar.call("ready").await;
+    sidecar.sees("Ready").await;
+    other.process.kill();
+    assert_eq!(stage.api.event("type=SidecarLost").await["actor"]["name"], "system:reconciler");
+    stage.api.allocate().await.problem(429, "no-server-available");
+    assert_eq!(stage.api.events("type=AgentLost").await.len(), 0);
+}
+
+#[tokio::test]
+async fn health_and_reservations_are_judged_with_the_gateway_away() {
+    let stage = Stage::new().await;
+    let mut sidecar = stage
+        .sidecar(&stage.network.url, &["--health-period=1", "--health-failure-threshold=3"])
+        .await;
+    sidecar.rest.post("/reserve", &json!({"seconds": "2"})).await.is(200);
+    stage.api.event("type=ServerReserved").await;
+    sidecar.kill_and_restart().await;
+    sidecar.sees("Ready").await;
+
+    stage.network.set(Weather::Cut);
+    sidecar.probes.get("/gshealthz").await.is(200);
+    until("the probe fails", async || sidecar.probes.get("/gshealthz").await.status == 500).await;
+    sidecar.call("health").await;
+    assert_eq!(
+        [
+            sidecar.probes.get("/gshealthz").await.status,
+            sidecar.probes.get("/healthz").await.status
+        ],
+        [500, 200]
+    );
+    stage.network.set(Weather::Clear);
+    assert_eq!(
+        stage.api.event("type=ServerBecameUnhealthy").await["data"]["reason"],
+        "the game stopped sending health pings"
+    );
+}
+
+#[tokio::test]
+async fn the_gateway_holds_a_sidecar_to_the_prefix_the_size_and_the_rate() {
+    let stage = Stage::new().await;
+    let credential =
+        stage.exchange(stage.uid, &stage.cluster.pod_token(stage.uid, json!({}))).await.is(200);
+    let mut link = Link::<Calls, ServerView>::open(
+        &client(&stage.api.with_token(text(&credential["token"]))),
+        PATH,
+    )
+    .await
+    .unwrap();
+    let bad = [
+        SdkCall::SetLabel { key: "a/agones.dev/fleet".into(), value: "other".into() },
+        SdkCall::SetAnnotation { key: "large".into(), value: "x".repeat(257 << 10) },
+        SdkCall::SetAnnotation { key: "nul".into(), value: "\0".into() },
+    ];
+    let scores =
+        (0..200).map(|score| SdkCall::SetLabel { key: "score".into(), value: score.to_string() });
+    let calls: Vec<_> = (1..)
+        .zip(bad.into_iter().chain(scores))
+        .map(|(number, call)| NumberedCall { number, call })
+        .collect();
+    for batch in calls.chunks(32) {
+        link.send(Calls { calls: batch.to_vec(), drained: false }).await.unwrap();
+        while link.receive().await.unwrap().last_call < batch.last().unwrap().number {}
+    }
+    assert_eq!(
+        (stage.api.events("type=SdkCallIgnored").await.len(), stage.scores().await.len()),
+        (3, 200)
+    );
+    let events = stage.api.events("type=ServerMetadataSet").await;
+    let [first, last] =
+        [0, 199].map(|index| text(&events[index]["time"]).parse::<jiff::Timestamp>().unwrap());
+    assert!(
+        last.duration_since(first).as_millis() >= 1000,
+        "200 calls were let through from {first} to {last}"
+    );
+
+    link.send(Calls { calls: calls[..33].to_vec(), drained: true }).await.unwrap();
+    assert_eq!(link.receive().await, None);
+}
+
+#[tokio::test]
+async fn rest_is_spelled_as_agones_spells_it() {
+    let (stage, sidecar) = Stage::ready().await;
+    let mut watch =
+        sidecar.rest.request(Method::GET, "/watch/gameserver").send().await.unwrap().bytes_stream();
+    let mut next = async || {
+        serde_json::from_slice::<Value>(&watch.next().await.unwrap().unwrap()).unwrap()["result"]
+            .take()
+    };
+    let server = next().await;
+    let status = json!({
+        "state": "Ready", "address": "192.0.2.1", "ports": [{"name": "default", "port": 7000}], "players": null,
+        "counters": {}, "lists": {}, "addresses": [{"type": "InternalIP", "address": "192.0.2.1"}],
+    });
+    assert_eq!(server["status"], status);
+    assert_eq!(
+        server["spec"],
+        json!({"health": {"disabled": false, "period_seconds": 5, "failure_threshold": 3, "initial_delay_seconds": 5}})
+    );
+    assert_eq!(
+        [&server["object_meta"]["name"], &server["object_meta"]["deletion_timestamp"]],
+        [&stage.name, "0"]
+    );
+    stage
+        .api
+        .post(&stage.api.path("allocations"), &json!({"metadata": {"labels": {"mode": "ranked"}}}))
+        .await
+        .is(201);
+    assert_eq!(next().await["object_meta"]["labels"]["mode"], "ranked");
+
+    let send = async |method, path, body: &'static str| {
+        Reply::of(sidecar.rest.request(method, path).body(body)).await
+    };
+    for (method, path, body, status, code) in [
+        (Method::PUT, "/metadata/label", r#"{"key": "a/b", "value": "v"}"#, 400, 3),
+        (Method::POST, "/reserve", "{", 400, 3),
+        (Method::POST, "/health", "", 400, 3),
+        (Method::GET, "/ready", "", 501, 12),
+        (Method::GET, "/nothing", "", 404, 5),
+    ] {
+        assert_eq!(send(method, path, body).await.is(status)["code"], code, "{path}");
+    }
+    send(Method::PUT, "/metadata/annotation", r#"{"key": "note", "value": "a b", "unknown": 1}"#)
+        .await
+        .is(200);
+    assert_eq!(next().await["object_meta"]["annotations"]["agones.dev/sdk-note"], "a b");
+    send(Method::POST, "/shutdown", "").await.is(200);
+    assert_eq!(next().await["status"]["state"], "Shutdown");
+}
+
+#[tokio::test]
+async fn every_stable_call_works_over_grpc() {
+    let (stage, sidecar) = Stage::ready().await;
+    let mut game = SdkClient::connect(sidecar.grpc_url.clone()).await.unwrap();
+    let mut watch = game.watch_game_server(Empty {}).await.unwrap().into_inner();
+    let mut sees = async |state: &str| {
+        while watch.message().await.unwrap().unwrap().status.unwrap().state != state {}
+    };
+    let pair = |key: &str| KeyValue { key: key.to_owned(), value: "v".to_owned() };
+    assert_eq!(
+        game.set_label(pair("not valid")).await.unwrap_err().code(),
+        tonic::Code::InvalidArgument
+    );
+    game.set_label(pair("label")).await.unwrap();
+    game.set_annotation(pair("note")).await.unwrap();
+    game.health(futures::stream::iter([Empty {}; 3])).await.unwrap();
+    game.reserve(sdk::Duration { seconds: 0 }).await.unwrap();
+    sees("Reserved").await;
+    game.allocate(Empty {}).await.unwrap();
+    sees("Allocated").await;
+    game.ready(Empty {}).await.unwrap();
+    sees("Ready").await;
+
+    // Saying again what is already so costs the log nothing.
+    game.set_label(pair("label")).await.unwrap();
+    game.shutdown(Empty {}).await.unwrap();
+    sees("Shutdown").await;
+    let metadata = game.get_game_server(Empty {}).await.unwrap().into_inner().object_meta.unwrap();
+    assert_eq!(
+        [&metadata.labels["agones.dev/sdk-label"], &metadata.annotations["agones.dev/sdk-note"]],
+        ["v"; 2]
+    );
+    assert_eq!(stage.api.events("type=ServerMetadataSet").await.len(), 2);
+}

@@ -1,0 +1,80 @@
+//! A real sidecar, with the test as its game.
+
+use std::process::Command;
+
+use reqwest::Method;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::{
+    api::{Api, Reply},
+    eventually, free_ports,
+    process::{Process, stadion},
+    until,
+};
+
+pub struct Sidecar {
+    pub process: Process,
+    pub rest: Api,
+    pub probes: Api,
+    pub grpc_url: String,
+    pub folder: TempDir,
+    command: Command,
+}
+
+impl Sidecar {
+    pub async fn start(gateway: &str, server_uid: &str, pod_token: &str, flags: &[&str]) -> Self {
+        let (folder, port) = (TempDir::new().unwrap(), free_ports(3));
+        std::fs::write(folder.path().join("token"), pod_token).unwrap();
+        let mut command = stadion(folder.path());
+        command.current_dir(folder.path()).args([
+            "sidecar",
+            "--url",
+            gateway,
+            "--server-uid",
+            server_uid,
+        ]);
+        command.args(["--token-file=token", "--journal=journal.json"]).args(flags);
+        command.envs(
+            [("GRPC_PORT", port), ("HTTP_PORT", port + 1), ("HEALTH_PORT", port + 2)]
+                .map(|(name, port)| (name, port.to_string())),
+        );
+        let [grpc_url, rest, probes] =
+            [0, 1, 2].map(|offset| format!("http://127.0.0.1:{}", port + offset));
+        let (rest, probes) = (Api::new(&rest, ""), Api::new(&probes, ""));
+        let sidecar =
+            Self { process: Process::spawn(&mut command), rest, probes, grpc_url, folder, command };
+        sidecar.await_start().await;
+        sidecar
+    }
+
+    pub async fn kill_and_restart(&mut self) {
+        self.process.kill();
+        self.process = Process::spawn(&mut self.command);
+        self.await_start().await;
+    }
+
+    async fn await_start(&self) {
+        until("the sidecar listens", async || {
+            Reply::try_of(self.probes.request(Method::GET, "/healthz")).await.is_ok()
+        })
+        .await;
+    }
+
+    pub async fn call(&self, name: &str) {
+        assert_eq!(self.rest.post(&format!("/{name}"), &json!({})).await.is(200), json!({}));
+    }
+
+    pub async fn label(&self, key: &str, value: &str) -> Reply {
+        self.rest.put("/metadata/label", &json!({"key": key, "value": value})).await
+    }
+
+    /// Waits until the game is shown this state.
+    pub async fn sees(&self, state: &str) -> Value {
+        let look = async || {
+            Some(self.rest.get("/gameserver").await.is(200))
+                .filter(|server| server["status"]["state"] == state)
+        };
+        eventually(&format!("the game sees {state}"), look).await
+    }
+}
