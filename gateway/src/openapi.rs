@@ -28,6 +28,17 @@ const WITH_A_BODY: [(&str, &str); 2] =
         title = "Stadion",
         description = "Hosts, scales and allocates dedicated game servers on any number of Kubernetes clusters."
     ),
+    tags(
+        (name = "Allocations", description = "Giving a server to a match"),
+        (name = "Manifests", description = "Applying Agones's documents"),
+        (name = "Fleets", description = "Sets of servers that are kept at a size"),
+        (name = "Game servers", description = "A fleet's servers, and standalone ones"),
+        (name = "Events", description = "Who did what"),
+        (name = "Clusters", description = "Where servers run"),
+        (name = "Tokens", description = "Who may do what"),
+        (name = "Probes", description = "For load balancers and Kubernetes"),
+        (name = "Runtime", description = "For Stadion's own agents and sidecars"),
+    ),
     components(schemas(Problem))
 )]
 struct Base;

@@ -86,6 +86,7 @@ async fn a_manifest_means_the_same_however_it_was_saved() {
             "comments",
             CLEAN.replace("replicas: 3", "replicas: 3  # for now\n\n  # later more").into(),
         ),
+        ("a whole number with a point", CLEAN.replace("7654", "7654.0").into()),
         ("no final newline", CLEAN.trim_end().into()),
         ("anchors", WITH_ANCHORS.into()),
         ("kubectl's output", FROM_KUBECTL.into()),

@@ -41,10 +41,16 @@ pub fn decode<T: DeserializeOwned>(mut value: Value, at: &Field) -> Option<T> {
     None
 }
 
-/// Drops null members, which Kubernetes reads as absent. Says whether any text holds a NUL.
+/// Reads a null member as absent and `3.0` as `3`, as Kubernetes does. Says whether any text holds
+/// a NUL.
 fn tidy(value: &mut Value) -> bool {
     match value {
         Value::String(text) => text.contains('\0'),
+        Value::Number(number) if number.is_f64() => {
+            let whole = number.as_f64().and_then(|float| float.to_string().parse::<i64>().ok());
+            whole.into_iter().for_each(|whole| *number = whole.into());
+            false
+        }
         Value::Array(items) => items.iter_mut().fold(false, |nul, item| tidy(item) | nul),
         Value::Object(members) => {
             members.retain(|_, member| !member.is_null());
