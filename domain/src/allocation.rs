@@ -78,7 +78,8 @@ pub struct AllocationSpec {
     pub match_id: Option<String>,
 }
 
-/// An [`AllocationSpec`] that has passed every check.
+/// An [`AllocationSpec`] that has passed every check. Its JSON is what an idempotency key remembers,
+/// so a new field must be left out while it has its default.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]

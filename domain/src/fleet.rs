@@ -10,7 +10,7 @@ use crate::{
     id::{FleetUid, Position, Ref},
     metadata::{FLEET_LABEL, Metadata, REVISION_LABEL},
     name::{Name, Namespace, Text},
-    server::{Manager, Standing},
+    server::{Manager, Server, Standing},
     spec::{FleetSettings, FleetSpec, ServerTemplate},
 };
 
@@ -42,18 +42,24 @@ pub struct Tally {
     pub allocated: u32,
     pub failed: u32,
     pub leaving: u32,
+    /// Of those starting and ready, the ones whose sidecar is lost.
+    pub silent: u32,
 }
 
 impl Tally {
-    pub fn of(&mut self, standing: Standing) -> &mut u32 {
-        match standing {
+    pub fn count(&mut self, server: &Server, step: i32) {
+        self.silent = self
+            .silent
+            .saturating_add_signed(step * i32::from(server.is_unused() && !server.is_spare()));
+        let count = match server.standing() {
             Standing::Starting => &mut self.starting,
             Standing::Ready => &mut self.ready,
             Standing::Reserved => &mut self.reserved,
             Standing::Allocated => &mut self.allocated,
             Standing::Failed => &mut self.failed,
             Standing::Leaving => &mut self.leaving,
-        }
+        };
+        *count = count.saturating_add_signed(step);
     }
 
     pub fn live(self) -> u32 {
@@ -74,6 +80,7 @@ impl Sum for Tally {
             allocated: a.allocated + b.allocated,
             failed: a.failed + b.failed,
             leaving: a.leaving + b.leaving,
+            silent: a.silent + b.silent,
         })
     }
 }
@@ -177,8 +184,10 @@ impl Fleet {
         self.target().saturating_sub(self.tally().live())
     }
 
+    /// Silent servers may be dead, so none that works is removed on their account.
     pub fn surplus(&self) -> u32 {
-        self.tally().live().saturating_sub(self.target())
+        let tally = self.tally();
+        tally.live().saturating_sub(tally.silent + self.target())
     }
 
     /// The vacancies that are not backing off.

@@ -38,12 +38,7 @@ pub fn check_state(state: &State) -> Result<(), Violation> {
         let awaits_agent = server.standing() != Standing::Leaving || server.cluster.is_some();
         require(awaits_agent, format_args!("nothing will ever remove {name}"))?;
         if let Some((fleet, revision)) = server.revision() {
-            *tallies
-                .entry(fleet)
-                .or_default()
-                .entry(revision)
-                .or_default()
-                .of(server.standing()) += 1;
+            tallies.entry(fleet).or_default().entry(revision).or_default().count(server, 1);
         }
     }
     for fleet in objects.fleets.values() {

@@ -10,6 +10,7 @@ use crate::{
     command::{AgentSession, Command},
     fleet::{Failure, Fleet},
     id::{GatewayId, ServerUid},
+    link::Link,
     server::{Server, Standing},
     spec::Scheduling,
     state::State,
@@ -26,8 +27,10 @@ pub enum Waiting {
     Cluster(#[from] NoCluster),
     #[error("backing off after {} failed: {}", .0.game_server_name, .0.reason)]
     BackOff(Failure),
-    #[error("{0} servers beyond the fleet's size are in use or out of touch")]
+    #[error("{0} servers beyond the fleet's size are in use")]
     InUse(u32),
+    #[error("{0} unused servers are out of touch; check their nodes")]
+    Silent(u32),
     #[error("being deleted, once its last {0} servers have ended")]
     Deletion(u32),
 }
@@ -60,30 +63,27 @@ pub fn waiting<'a>(fleet: &Fleet, clusters: impl Iterator<Item = &'a Cluster>) -
     // Even a full fleet is of no use while its agent is away.
     let no_cluster = has_somewhere_to_run(fleet, clusters).err().filter(|_| fleet.target() > 0);
     let backs_off = fleet.vacancies() > 0 && !fleet.retries.is_empty();
-    no_cluster.map(Waiting::from).or(fleet
+    let silent = Some(fleet.tally().silent).filter(|count| *count > 0).map(Waiting::Silent);
+    no_cluster.map(Waiting::from).or(silent).or(fleet
         .last_failure
         .clone()
         .filter(|_| backs_off)
         .map(Waiting::BackOff))
 }
 
-/// The gateways that some agent or sidecar is connected to.
-pub fn gateways_in_use(state: &State) -> BTreeSet<GatewayId> {
-    let of_agents = state.clusters().filter_map(|cluster| cluster.agent.gateway());
-    state.by_gateway.keys().copied().chain(of_agents).collect()
-}
-
-/// A gateway has stopped renewing its lease, so nothing is known of those who were connected to it.
-pub fn after_losing(state: &State, gateway: GatewayId) -> Vec<Command> {
-    let agents = state.clusters().filter(|cluster| cluster.agent.gateway() == Some(gateway));
-    let agents = agents.filter_map(|cluster| {
-        let generation = cluster.agent.generation()?;
-        Some(Command::LoseAgent(AgentSession { cluster: cluster.uid, generation }))
+/// Nothing is known of those who are connected to a gateway whose lease has run out.
+pub fn lapsed_links(state: &State, leased: &BTreeSet<GatewayId>) -> impl Iterator<Item = Command> {
+    let agents = state.clusters().filter_map(|cluster| match cluster.agent {
+        Link::Up { gateway, generation } if !leased.contains(&gateway) => {
+            Some(Command::LoseAgent(AgentSession { cluster: cluster.uid, generation }))
+        }
+        _ => None,
     });
-    let sidecars = state.by_gateway.members(&gateway);
-    let sidecars: Vec<_> =
-        sidecars.filter_map(|uid| Some((uid, state.server(uid)?.sidecar.generation()?))).collect();
-    agents.chain(sidecars.chunks(STEP).map(|links| Command::LoseSidecars(links.to_vec()))).collect()
+    let lapsed = state.by_gateway.keys().filter(|gateway| !leased.contains(gateway));
+    let sidecars = lapsed.flat_map(|gateway| state.by_gateway.members(gateway));
+    let mut links =
+        sidecars.filter_map(|uid| Some((uid, state.server(uid)?.sidecar.generation()?)));
+    agents.chain(std::iter::from_fn(move || step(&mut links).map(Command::LoseSidecars)))
 }
 
 pub(crate) fn can_grow(state: &State, fleet: &Fleet, now: Timestamp) -> bool {
@@ -107,7 +107,7 @@ fn can_place(state: &State, uid: ServerUid) -> Option<()> {
     candidates(state.clusters(), &server.namespace, spec).ok().map(drop)
 }
 
-fn step(servers: impl Iterator<Item = ServerUid>) -> Option<Vec<ServerUid>> {
+fn step<T>(servers: impl Iterator<Item = T>) -> Option<Vec<T>> {
     Some(servers.take(STEP).collect::<Vec<_>>()).filter(|servers| !servers.is_empty())
 }
 

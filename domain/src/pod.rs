@@ -98,7 +98,8 @@ pub struct DesiredServer {
     pub pod: Binding,
     pub site: Option<Arc<Site>>,
     pub scheduling: Scheduling,
-    /// Only while there is a pod to create.
+    /// Only while there is a pod to create. It travels beside the servers that share it.
+    #[serde(skip)]
     pub template: Option<Arc<ServerTemplate>>,
 }
 

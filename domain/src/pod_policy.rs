@@ -7,8 +7,8 @@ use k8s_openapi::api::core::v1::PodTemplateSpec;
 use serde_json::Value;
 
 use crate::{
-    input::{Field, Invalid, checked},
-    spec::pod_template::{JOURNAL_VOLUME, TOKEN_VOLUME},
+    input::{Field, Invalid, checked, visit},
+    spec::pod_template::{HANDLERS, JOURNAL_VOLUME, TOKEN_VOLUME},
 };
 
 const BEYOND: &str = "is beyond the baseline Pod Security Standard";
@@ -45,8 +45,6 @@ const SYSCTLS: [&str; 12] = [
     "net.ipv4.tcp_wmem",
 ];
 const PROFILES: [&str; 2] = ["RuntimeDefault", "Localhost"];
-const HANDLERS: [&str; 5] =
-    ["livenessProbe", "readinessProbe", "startupProbe", "lifecycle.postStart", "lifecycle.preStop"];
 
 /// Under a `securityContext`: each path, and the only values that it may have.
 const CONTEXT_RULES: [(&str, &[&str]); 10] = [
@@ -138,18 +136,4 @@ fn forbid(value: &Value, path: &str, allowed: &[&str], at: &Field, message: &str
         let harmless = found == false || found == "" || allowed.iter().any(|text| found == text);
         at.require(harmless, message);
     });
-}
-
-/// Calls `found` for each value at a dotted path, in which `*` is every item of a list.
-fn visit(value: &Value, path: &str, at: &Field, found: &mut dyn FnMut(&Value, &Field)) {
-    match path.split_once('.').unwrap_or((path, "")) {
-        _ if value.is_null() => {}
-        ("", _) => found(value, at),
-        ("*", rest) => {
-            for (index, item) in value.as_array().into_iter().flatten().enumerate() {
-                visit(item, rest, &at.index(index), found);
-            }
-        }
-        (key, rest) => visit(&value[key], rest, &at.key(key), found),
-    }
 }

@@ -1,6 +1,6 @@
 //! What a game asks for through its SDK.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -37,10 +37,8 @@ pub enum SdkCall {
         key: String,
         value: String,
     },
-    /// From the sidecar: the reservation that was to last until then has run out.
-    ExpireReservation {
-        until: Timestamp,
-    },
+    /// From the sidecar: the last reservation has run out, by the clock of the game's own node.
+    ExpireReservation,
     /// From the sidecar: the game's health pings have stopped.
     ReportUnhealthy,
 }
@@ -77,6 +75,12 @@ impl SdkCall {
             Self::Ready { .. } if state == ServerState::Ready => true,
             _ => matches!(state, ServerState::Unhealthy | ServerState::Shutdown),
         }
+    }
+
+    /// When the reservation that it makes at `now` ends, if it makes one that ends.
+    pub fn reserves_until(&self, now: Timestamp) -> Option<Timestamp> {
+        let Self::Reserve { seconds: seconds @ 1.., .. } = self else { return None };
+        now.checked_add(SignedDuration::from_secs(*seconds)).ok()
     }
 
     pub fn changes_state(&self) -> bool {

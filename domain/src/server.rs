@@ -149,11 +149,15 @@ impl Server {
         }
     }
 
+    /// So far as the log knows.
+    pub fn is_unused(&self) -> bool {
+        matches!(self.standing(), Standing::Starting | Standing::Ready)
+    }
+
     /// Whether its fleet may remove it. While its sidecar is lost it may not: the game's `Allocate`
     /// could be waiting in a queue.
     pub fn is_spare(&self) -> bool {
-        matches!(self.standing(), Standing::Starting | Standing::Ready)
-            && self.sidecar != Link::Lost
+        self.is_unused() && self.sidecar != Link::Lost
     }
 
     /// Whether players could be sent to it, so far as the server itself shows.

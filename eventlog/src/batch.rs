@@ -11,12 +11,15 @@ use stadion_domain::{
     command::{Command, Outcome},
     decide::{Context, check_actor, decide},
     name::Text,
+    plan::lapsed_links,
     refusal::Refusal,
     state::State,
 };
 use uuid::Uuid;
 
-use crate::{IdempotencyKey, LogError, append::Rows, chain::Tip, idempotency::Answer};
+use crate::{
+    IdempotencyKey, LogError, append::Rows, chain::Tip, idempotency::Answer, lock::Locked,
+};
 
 /// Past either of these, the remaining commands wait for the next batch, and other writers get a turn.
 const MAX_EVENTS: usize = 2000;
@@ -43,6 +46,8 @@ pub(crate) struct Batch {
     pub rows: Rows,
     /// One for each command that was reached, in order.
     pub verdicts: Vec<Verdict>,
+    /// There were more lapsed links than fit, so no command was reached.
+    pub owes_losses: bool,
     answers: HashMap<Uuid, Answer>,
     now: Timestamp,
 }
@@ -52,10 +57,24 @@ impl Batch {
         tip: &Tip,
         submissions: impl Iterator<Item = &'a Submission>,
         answers: HashMap<Uuid, Answer>,
-        now: Timestamp,
+        locked: &Locked,
     ) -> Result<Self, LogError> {
         let (state, rows) = (tip.state.clone(), Rows::after(tip.hash));
-        let mut batch = Self { state, rows, verdicts: Vec::new(), answers, now };
+        let mut batch = Self {
+            state,
+            rows,
+            verdicts: Vec::new(),
+            owes_losses: false,
+            answers,
+            now: locked.now,
+        };
+        // A game's Allocate may be waiting behind one of these, so they come before any command.
+        for loss in lapsed_links(&tip.state, &locked.leased) {
+            if batch.rows.events() >= MAX_EVENTS {
+                return Ok(Self { owes_losses: true, ..batch });
+            }
+            let _ = batch.carry_out(&Submission::new(Actor::system("leases"), loss))?;
+        }
         let started = Instant::now();
         for submission in submissions {
             let verdict = match batch.replay(submission) {

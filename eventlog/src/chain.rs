@@ -1,6 +1,7 @@
 //! Following the hash chain: from one point of the log to a later one.
 
 use aws_lc_rs::digest::{Context, SHA256};
+use futures::TryStreamExt;
 use sqlx::{FromRow, PgConnection};
 use stadion_domain::{
     event::{Record, SCHEMA_VERSION},
@@ -71,25 +72,22 @@ impl Tip {
             let same = (start.0, self.hash, self.epoch) == (head.position, head.hash, head.epoch);
             return if same { Ok(()) } else { Err(LogError::Diverged(start)) };
         }
-        let rows: Vec<(i64, String, Hash)> = sqlx::query_as(
+        // Each is applied as it arrives, so large events cost no memory and a timeout loses no progress.
+        let mut rows = sqlx::query_as::<_, (i64, String, Hash)>(
             "SELECT position, payload, hash FROM events
              WHERE position > $1 AND position <= $2 ORDER BY position",
         )
         .bind(start.0)
         .bind(head.position.min(start.0 + EVENTS_PER_READ))
-        .fetch_all(connection)
-        .await?;
-        if rows.is_empty() {
-            return Err(LogError::Diverged(start));
-        }
-        for (position, payload, hash) in rows {
+        .fetch(connection);
+        while let Some((position, payload, hash)) = rows.try_next().await? {
             if link(&self.hash, &payload) != hash {
                 return Err(LogError::Diverged(self.state.position()));
             }
             self.state.apply(&decode(position, &payload)?);
             self.hash = hash;
         }
-        Ok(())
+        if self.state.position() > start { Ok(()) } else { Err(LogError::Diverged(start)) }
     }
 
     pub async fn catch_up(

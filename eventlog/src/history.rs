@@ -10,6 +10,12 @@ use stadion_domain::{
 
 use crate::{Database, LogError, chain::decode};
 
+/// A page ends with the event that takes it past this.
+const PAGE_BYTES: usize = 4 << 20;
+
+/// An event beyond [`PAGE_BYTES`] comes without its payload.
+type Row = (i64, Option<String>);
+
 /// Which events to read. Every condition that is set must hold.
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
@@ -52,8 +58,7 @@ impl History {
         limit: usize,
     ) -> Result<Page, LogError> {
         let head = self.head().await?.max(start);
-        let records = self.read((start, head), filter, "ASC", limit).await?;
-        Ok(page(records, limit, head))
+        page(self.read((start, head), filter, "ASC", limit).await?, limit, head)
     }
 
     /// Newest first, from just before `end` back to just after `start`.
@@ -63,9 +68,9 @@ impl History {
         filter: &Filter,
         limit: usize,
     ) -> Result<Page, LogError> {
-        let records =
+        let rows =
             self.read((start, Position(end.0.saturating_sub(1))), filter, "DESC", limit).await?;
-        Ok(page(records, limit, start))
+        page(rows, limit, start)
     }
 
     async fn read(
@@ -74,12 +79,15 @@ impl History {
         filter: &Filter,
         order: &'static str,
         limit: usize,
-    ) -> Result<Vec<Record>, LogError> {
+    ) -> Result<Vec<Row>, LogError> {
         if after >= through {
             return Ok(Vec::new());
         }
-        let mut query =
-            QueryBuilder::<Postgres>::new("SELECT position, payload FROM events WHERE position > ");
+        let mut query = QueryBuilder::<Postgres>::new(format!(
+            "SELECT position, CASE WHEN sum(octet_length(payload)) OVER (ORDER BY position {order})
+                                        - octet_length(payload) < {PAGE_BYTES} THEN payload END
+             FROM (SELECT position, payload FROM events WHERE position > "
+        ));
         query.push_bind(after.0).push(" AND position <= ").push_bind(through.0);
         for (column, wanted) in [
             ("namespace", filter.namespace.as_deref()),
@@ -104,17 +112,22 @@ impl History {
         if filter.hide_tokens {
             query.push(" AND type NOT LIKE 'Token%'");
         }
-        query.push(format_args!(" ORDER BY position {order} LIMIT {}", limit + 1));
+        query.push(format_args!(
+            " ORDER BY position {order} LIMIT {}) AS found ORDER BY position {order}",
+            limit + 1
+        ));
         // The best plan depends on the range, so it is not kept.
-        let rows: Vec<(i64, String)> =
-            query.build_query_as().persistent(false).fetch_all(&self.0).await?;
-        rows.iter().map(|(position, payload)| decode(*position, payload)).collect()
+        Ok(query.build_query_as().persistent(false).fetch_all(&self.0).await?)
     }
 }
 
-fn page(mut records: Vec<Record>, limit: usize, end: Position) -> Page {
-    let has_more = records.len() > limit;
-    records.truncate(limit);
+fn page(rows: Vec<Row>, limit: usize, end: Position) -> Result<Page, LogError> {
+    let whole = rows
+        .iter()
+        .take(limit)
+        .map_while(|(position, payload)| Some(decode(*position, payload.as_ref()?)));
+    let records = whole.collect::<Result<Vec<_>, _>>()?;
+    let has_more = rows.len() > records.len();
     let searched_to = records.last().filter(|_| has_more).map_or(end, |record| record.position);
-    Page { records, searched_to, has_more }
+    Ok(Page { records, searched_to, has_more })
 }

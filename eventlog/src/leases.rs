@@ -1,57 +1,56 @@
 //! One lease for each gateway, which vouches for every agent and sidecar connected to it.
+//!
+//! The writer renews it in a commit of the log, so a fresh lease proves that its gateway could
+//! deliver a game's call. Leases are read under the lock, on the database's clock, and the links of
+//! a stale one are lost before anything else is decided.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    sync::{Mutex, PoisonError},
+    time::{Duration, Instant},
+};
 
 use sqlx::PgConnection;
-use stadion_domain::id::GatewayId;
-use tokio::time::timeout;
-use uuid::Uuid;
+use stadion_domain::{id::GatewayId, link::SILENCE_SECONDS};
 
 use crate::{Database, LogError};
 
-pub const RENEWAL: Duration = Duration::from_secs(1);
+const RENEWAL: Duration = Duration::from_secs(1);
+const TERM: Duration = Duration::from_secs(SILENCE_SECONDS as u64);
 
-/// Renews a gateway's lease for as long as it is polled. It has a connection of its own, so that a
-/// busy pool cannot make the gateway look dead.
-pub async fn hold(database: Database, gateway: GatewayId) -> ! {
-    let mut connection = None;
-    loop {
-        let renewal = timeout(RENEWAL * 5, renew(&database, connection.take(), gateway)).await;
-        match renewal.map_err(LogError::from).flatten() {
-            Ok(sound) => connection = Some(sound),
-            Err(error) => tracing::debug!(%error, "the gateway's lease was not renewed"),
-        }
-        tokio::time::sleep(RENEWAL).await;
+/// This process's lease, if it has a gateway, and when it was last renewed.
+#[derive(Default)]
+pub(crate) struct Lease(Mutex<Option<(GatewayId, Instant)>>);
+
+impl Lease {
+    pub fn get(&self) -> Option<(GatewayId, Instant)> {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn set(&self, gateway: GatewayId, renewed: Instant) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some((gateway, renewed));
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.get().is_some_and(|(_, renewed)| renewed.elapsed() >= RENEWAL)
+    }
+
+    pub fn is_fresh(&self) -> bool {
+        self.get().is_some_and(|(_, renewed)| renewed.elapsed() < TERM)
     }
 }
 
-async fn renew(
-    database: &Database,
-    connection: Option<PgConnection>,
+pub(crate) async fn renew(
+    connection: &mut PgConnection,
     gateway: GatewayId,
-) -> Result<PgConnection, LogError> {
-    let mut connection = match connection {
-        Some(connection) => connection,
-        None => database.dedicated().await?,
-    };
-    sqlx::query(
-        "INSERT INTO gateway_leases VALUES ($1, 1, now())
-         ON CONFLICT (gateway) DO UPDATE SET beat = gateway_leases.beat + 1, renewed_at = now()",
-    )
-    .bind(gateway.0)
-    .execute(&mut connection)
-    .await?;
-    Ok(connection)
+) -> Result<(), LogError> {
+    let query = sqlx::query(
+        "INSERT INTO gateway_leases VALUES ($1, clock_timestamp())
+         ON CONFLICT (gateway) DO UPDATE SET renewed_at = excluded.renewed_at",
+    );
+    Ok(query.bind(gateway.0).execute(connection).await.map(drop)?)
 }
 
-/// How many times each gateway has renewed.
-pub async fn beats(database: &Database) -> Result<BTreeMap<GatewayId, i64>, LogError> {
-    let query = sqlx::query_as::<_, (Uuid, i64)>("SELECT gateway, beat FROM gateway_leases");
-    let rows = timeout(RENEWAL, query.fetch_all(database.pool())).await??;
-    Ok(rows.into_iter().map(|(gateway, beat)| (GatewayId(gateway), beat)).collect())
-}
-
-pub async fn forget_old(database: &Database) -> Result<(), LogError> {
+pub(crate) async fn forget_old(database: &Database) -> Result<(), LogError> {
     let query =
         sqlx::query("DELETE FROM gateway_leases WHERE renewed_at < now() - interval '1 hour'");
     Ok(query.execute(database.pool()).await.map(drop)?)

@@ -16,7 +16,7 @@ mod database;
 mod error;
 mod history;
 mod idempotency;
-pub mod leases;
+mod leases;
 mod lock;
 mod log;
 mod snapshot;

@@ -1,7 +1,10 @@
 //! Taking the head's lock, from a frozen holder if need be.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
-use sqlx::{FromRow, PgConnection, Row};
+use sqlx::{FromRow, PgConnection, Row, postgres::PgRow};
+use stadion_domain::{id::GatewayId, link::SILENCE_SECONDS};
 
 use crate::{LogError, chain::Head};
 
@@ -9,23 +12,46 @@ const LOCK_NOT_AVAILABLE: &str = "55P03";
 /// How many one-second waits in a row one transaction may hold the lock through.
 const PATIENCE: u32 = 3;
 
+/// The time and the leases have statements of their own, so that they are read after the wait.
 const BEGIN_AND_LOCK: &str = "
     BEGIN;
     SET LOCAL lock_timeout = '1s';
-    SELECT *, (extract(epoch FROM clock_timestamp()) * 1000000)::bigint AS microseconds
-    FROM log_head FOR UPDATE";
+    SELECT * FROM log_head FOR UPDATE;
+    SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint AS microseconds;
+    SELECT (extract(epoch FROM renewed_at) * 1000000)::bigint AS microseconds, gateway FROM gateway_leases";
 
-/// Opens a transaction that holds the lock. Events take the database's time, so that they share
-/// one clock whichever process writes them.
-pub(crate) async fn acquire(connection: &mut PgConnection) -> Result<(Head, Timestamp), LogError> {
+/// What is true while the lock is held.
+pub(crate) struct Locked {
+    pub head: Head,
+    /// The database's time, so that events share one clock whichever process writes them.
+    pub now: Timestamp,
+    /// The gateways whose lease is fresh.
+    pub leased: BTreeSet<GatewayId>,
+}
+
+impl Locked {
+    fn from_rows(rows: &[PgRow]) -> Result<Self, sqlx::Error> {
+        let time = |row: &PgRow| {
+            Timestamp::from_microsecond(row.try_get("microseconds")?)
+                .map_err(|error| sqlx::Error::Decode(error.into()))
+        };
+        let [head, now, leases @ ..] = rows else { return Err(sqlx::Error::RowNotFound) };
+        let (now, mut leased) = (time(now)?, BTreeSet::new());
+        for lease in leases {
+            if now.duration_since(time(lease)?).as_secs() < SILENCE_SECONDS.into() {
+                leased.insert(GatewayId(lease.try_get("gateway")?));
+            }
+        }
+        Ok(Self { head: Head::from_row(head)?, now, leased })
+    }
+}
+
+/// Opens a transaction that holds the lock.
+pub(crate) async fn acquire(connection: &mut PgConnection) -> Result<Locked, LogError> {
     let (mut suspect, mut waits) = (String::new(), 0);
     loop {
         match sqlx::raw_sql(BEGIN_AND_LOCK).fetch_all(&mut *connection).await {
-            Ok(rows) => {
-                let row = rows.first().ok_or(sqlx::Error::RowNotFound)?;
-                let now = Timestamp::from_microsecond(row.try_get("microseconds")?);
-                return Ok((Head::from_row(row)?, now.map_err(|e| sqlx::Error::Decode(e.into()))?));
-            }
+            Ok(rows) => return Ok(Locked::from_rows(&rows)?),
             Err(sqlx::Error::Database(e)) if e.code().as_deref() == Some(LOCK_NOT_AVAILABLE) => {}
             Err(error) => return Err(error.into()),
         }

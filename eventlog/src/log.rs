@@ -1,15 +1,24 @@
 //! The handle through which a process uses the log.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
-use stadion_domain::{command::Outcome, id::Position, state::State};
+use stadion_domain::{
+    command::Outcome,
+    id::{GatewayId, Position},
+    state::State,
+};
 use tokio::{
     sync::{mpsc, oneshot, watch},
     time::timeout,
 };
 
 use crate::{
-    Database, History, LogError, Submission, SubmitError, idempotency, snapshot,
+    Database, History, LogError, Submission, SubmitError, idempotency,
+    leases::{self, Lease},
+    snapshot,
     writer::{Published, Request, Writer},
 };
 
@@ -20,6 +29,7 @@ const ANSWER_LIMIT: Duration = Duration::from_secs(10);
 #[derive(Clone)]
 pub struct Log {
     database: Database,
+    lease: Arc<Lease>,
     internal: mpsc::Sender<Request>,
     external: mpsc::Sender<Request>,
     published: watch::Receiver<Arc<Published>>,
@@ -34,7 +44,9 @@ impl Log {
             watch::channel(Arc::new(Published { tip: tip.clone(), healthy: true }));
         let (internal, from_inside) = mpsc::channel(QUEUE_LIMIT);
         let (external, from_outside) = mpsc::channel(QUEUE_LIMIT);
+        let lease = Arc::<Lease>::default();
         let writer = Writer {
+            lease: lease.clone(),
             database: database.clone(),
             tip,
             internal: from_inside,
@@ -42,7 +54,7 @@ impl Log {
             published: publisher,
         };
         tokio::spawn(writer.run(connection));
-        Ok(Self { database, internal, external, published })
+        Ok(Self { database, lease, internal, external, published })
     }
 
     /// Decides a user's command, and answers once it is durable. A full queue refuses at once.
@@ -93,6 +105,21 @@ impl Log {
         let _ = published.wait_for(|published| published.tip.state.position() >= position).await;
     }
 
+    /// From now on, the writer keeps this gateway's lease fresh.
+    pub fn hold_lease(&self, gateway: GatewayId) {
+        self.lease.set(gateway, Instant::now());
+    }
+
+    /// Without it, this gateway's links count as lost, whatever their sockets say.
+    pub fn has_lease(&self) -> bool {
+        self.lease.is_fresh()
+    }
+
+    /// Rises when positions are used again, as after a restore.
+    pub fn epoch(&self) -> i32 {
+        self.published.borrow().tip.epoch
+    }
+
     /// Whether the last attempt to write or follow the log worked.
     pub fn is_healthy(&self) -> bool {
         self.published.borrow().healthy && !self.internal.is_closed()
@@ -117,7 +144,9 @@ impl Log {
         snapshot::save(&self.database, tip, spacing).await
     }
 
-    pub async fn expire_keys(&self) -> Result<(), LogError> {
-        idempotency::expire(&self.database).await
+    /// Deletes the idempotency keys and the leases that are long past.
+    pub async fn expire(&self) -> Result<(), LogError> {
+        idempotency::expire(&self.database).await?;
+        leases::forget_old(&self.database).await
     }
 }

@@ -1,6 +1,10 @@
 //! The one task in each process that writes the log and follows it.
 
-use std::{collections::VecDeque, sync::Arc, time::Duration};
+use std::{
+    collections::VecDeque,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use sqlx::PgConnection;
 use stadion_domain::{command::Outcome, id::Position};
@@ -13,7 +17,9 @@ use crate::{
     Database, LogError, Submission, SubmitError,
     batch::Batch,
     chain::{Head, Tip},
-    idempotency, lock, snapshot,
+    idempotency,
+    leases::{self, Lease},
+    lock, snapshot,
 };
 
 const MAX_COMMANDS: usize = 512;
@@ -37,6 +43,7 @@ pub(crate) struct Published {
 pub(crate) struct Writer {
     pub database: Database,
     pub tip: Tip,
+    pub lease: Arc<Lease>,
     /// From Stadion's own parts. They go first, so that a flood of requests cannot starve them.
     pub internal: mpsc::Receiver<Request>,
     pub external: mpsc::Receiver<Request>,
@@ -112,8 +119,9 @@ impl Writer {
                 other => other?,
             }
         }
-        if !waiting.is_empty() {
-            timeout(STEP_LIMIT, self.commit(&mut connection, waiting)).await??;
+        let mut has_work = !waiting.is_empty() || self.lease.is_due();
+        while has_work {
+            has_work = timeout(STEP_LIMIT, self.commit(&mut connection, waiting)).await??;
         }
         Ok(connection)
     }
@@ -147,21 +155,30 @@ impl Writer {
         Ok(())
     }
 
+    /// Says whether another must follow at once.
     async fn commit(
         &mut self,
         connection: &mut PgConnection,
         waiting: &mut VecDeque<Request>,
-    ) -> Result<(), LogError> {
-        let (head, now) = lock::acquire(connection).await?;
-        self.tip.catch_up(connection, &head).await?;
+    ) -> Result<bool, LogError> {
+        let locked = lock::acquire(connection).await?;
+        let (head, locked_at) = (&locked.head, Instant::now());
+        self.tip.catch_up(connection, head).await?;
         waiting.retain(|request| !request.reply.is_closed());
         let keys = waiting.iter().filter_map(|request| Some(request.submission.key?.key)).collect();
         let answers = idempotency::look_up(connection, keys).await?;
         let submissions = waiting.iter().map(|request| &request.submission);
-        let Batch { state, rows, verdicts, .. } =
-            Batch::decide(&self.tip, submissions, answers, now)?;
-        if verdicts.iter().any(Result::is_ok) {
-            rows.write(connection, &head, now).await?;
+        let Batch { state, rows, verdicts, owes_losses, .. } =
+            Batch::decide(&self.tip, submissions, answers, &locked)?;
+        // A stale lease must not be renewed while it would vouch for links from before.
+        let renewal = self.lease.get().map(|(gateway, _)| gateway);
+        let renewal = renewal
+            .filter(|own| !owes_losses && (self.lease.is_due() || !locked.leased.contains(own)));
+        if let Some(gateway) = renewal {
+            leases::renew(connection, gateway).await?;
+        }
+        if renewal.is_some() || rows.events() > 0 || verdicts.iter().any(Result::is_ok) {
+            rows.write(connection, head, locked.now).await?;
             sqlx::raw_sql("COMMIT").execute(connection).await?;
         } else {
             sqlx::raw_sql("ROLLBACK").execute(connection).await?;
@@ -170,11 +187,12 @@ impl Writer {
         // Only now does anyone see the batch. Had the commit failed, or its outcome been unknown,
         // memory would be as it was, and the next catch-up would tell.
         (self.tip.state, self.tip.hash) = (state, rows.hash());
+        renewal.into_iter().for_each(|gateway| self.lease.set(gateway, locked_at));
         self.publish(true);
         for (request, verdict) in waiting.drain(..verdicts.len()).zip(verdicts) {
             let _ = request.reply.send(verdict.map_err(SubmitError::from));
         }
-        Ok(())
+        Ok(owes_losses)
     }
 
     fn publish(&self, healthy: bool) {

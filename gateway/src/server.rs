@@ -5,7 +5,7 @@ use std::{io, net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 use actix_web::{HttpServer, dev::Server, web::Data};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use stadion_domain::id::GatewayId;
-use stadion_eventlog::{Log, leases};
+use stadion_eventlog::Log;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use utoipa_actix_web::AppExt;
@@ -96,6 +96,7 @@ impl Gateway {
     /// Serves until `stop`, and then lets the requests in progress finish.
     pub async fn run(self, stop: impl Future<Output = ()>) -> io::Result<()> {
         let Self { app, server, .. } = self;
+        app.log.hold_lease(app.id);
         let handle = server.handle();
         let drain = async {
             stop.await;
@@ -106,7 +107,7 @@ impl Gateway {
         tokio::select! {
             result = server => result,
             never = drain => never,
-            never = leases::hold(app.log.database().clone(), app.id) => never,
+
             never = app.switchboard.run(app.log.clone()) => never,
         }
     }

@@ -72,9 +72,8 @@ CREATE TABLE snapshots (
     objects bytea NOT NULL
 );
 
--- A gateway counts up while it lives. Watchers time the silence, so no two clocks are compared.
+-- Renewed and read under the head's lock. The links of a gateway whose lease is stale count as lost.
 CREATE TABLE gateway_leases (
     gateway uuid PRIMARY KEY,
-    beat bigint NOT NULL,
     renewed_at timestamptz NOT NULL
 ) WITH (fillfactor = 10);

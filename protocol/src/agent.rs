@@ -1,16 +1,20 @@
 //! The conversation between an agent and a gateway: JSON messages on a WebSocket. The version is
 //! the path's. Within one, fields may be added, and unknown ones are ignored.
 
+use std::{collections::BTreeMap, sync::Arc};
+
 use serde::{Deserialize, Serialize};
 use stadion_domain::{
     cluster::AgentProfile,
     id::{ClusterUid, Ref, ServerUid},
     pod::{DesiredServer, Observation, StrayPod},
+    spec::ServerTemplate,
 };
 
 pub const PATH: &str = "/v1/agent/stream";
 pub const MAX_OBSERVATIONS: usize = 200;
 pub const MAX_MESSAGE_BYTES: usize = 4 << 20;
+const SERVERS_PER_MESSAGE: usize = 500;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -27,10 +31,7 @@ pub enum FromAgent {
 #[serde(rename_all = "camelCase")]
 pub enum ToAgent {
     /// At first all of the cluster's servers, in parts; later what has changed.
-    Servers {
-        changed: Vec<DesiredServer>,
-        removed: Vec<ServerUid>,
-    },
+    Servers(ServerChanges),
     /// The agent now knows every server, and may act.
     Synced {
         cluster: Ref<ClusterUid>,
@@ -43,4 +44,37 @@ pub enum ToAgent {
     Refused {
         reason: String,
     },
+}
+
+/// Servers that need a pod come with others of their template, which is then sent and held once.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ServerChanges {
+    changed: Vec<DesiredServer>,
+    template: Option<Arc<ServerTemplate>>,
+    removed: Vec<ServerUid>,
+}
+
+impl ServerChanges {
+    pub fn pack(changed: Vec<DesiredServer>, removed: Vec<ServerUid>) -> Vec<Self> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for server in changed {
+            groups.entry(server.template.as_ref().map(Arc::as_ptr)).or_default().push(server);
+        }
+        let removals = removed
+            .chunks(SERVERS_PER_MESSAGE)
+            .map(|some| Self { removed: some.to_vec(), ..Self::default() });
+        let changes =
+            groups.values().flat_map(|group| group.chunks(SERVERS_PER_MESSAGE)).map(|some| Self {
+                template: some.first().and_then(|server| server.template.clone()),
+                changed: some.to_vec(),
+                removed: Vec::new(),
+            });
+        removals.chain(changes).collect()
+    }
+
+    /// The servers that are new or changed, and those that are gone.
+    pub fn unpack(self) -> (Vec<DesiredServer>, Vec<ServerUid>) {
+        let whole = |server| DesiredServer { template: self.template.clone(), ..server };
+        (self.changed.into_iter().map(whole).collect(), self.removed)
+    }
 }

@@ -65,6 +65,7 @@ pub struct ServerView {
     pub uid: ServerUid,
     pub namespace: Namespace,
     pub name: Name,
+    pub epoch: i32,
     pub version: Position,
     pub created_at: Timestamp,
     pub deleted_at: Option<Timestamp>,
@@ -83,8 +84,14 @@ pub struct ServerView {
 }
 
 impl ServerView {
-    pub fn new(server: &Server, spec: &GameServerSpec) -> Self {
+    /// Later views have a higher one.
+    pub fn moment(&self) -> (i32, Position) {
+        (self.epoch, self.version)
+    }
+
+    pub fn new(server: &Server, spec: &GameServerSpec, epoch: i32) -> Self {
         Self {
+            epoch,
             uid: server.uid,
             namespace: server.namespace.clone(),
             name: server.name.clone(),

@@ -4,7 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use futures::Stream;
 use jiff::Timestamp;
-use stadion_domain::{id::Position, sdk::SdkCall, server::ServerState};
+use stadion_domain::{
+    id::{AllocationId, Position},
+    sdk::SdkCall,
+};
 use stadion_protocol::{sdk, sidecar::ServerView};
 use tokio::{sync::Semaphore, time::timeout};
 use tonic::Status;
@@ -38,7 +41,7 @@ impl GameServer {
         self.call(SdkCall::Reserve { seconds, seen: self.last_allocation() })
     }
 
-    fn last_allocation(&self) -> Option<stadion_domain::id::AllocationId> {
+    fn last_allocation(&self) -> Option<AllocationId> {
         self.journal.read(|entry| entry.view.as_ref()?.last_allocation)
     }
 
@@ -47,7 +50,7 @@ impl GameServer {
         let patch =
             call.patch().map_err(|invalid| Status::invalid_argument(invalid.to_string()))?;
         let mut result = Ok(());
-        self.journal.update(|Entry { view, outbox, .. }| {
+        self.journal.update(|Entry { view, outbox, reserved_until, .. }| {
             if let Some(view) = view {
                 if !view.metadata.has_room_for(&patch) {
                     let limits = "a server can have 100 labels and 256 KiB of annotations";
@@ -59,6 +62,9 @@ impl GameServer {
                     return false;
                 }
             }
+            if call.changes_state() {
+                *reserved_until = call.reserves_until(Timestamp::now());
+            }
             result = outbox.push(call).map_err(|full| Status::resource_exhausted(full.to_string()));
             result.is_ok()
         });
@@ -66,7 +72,7 @@ impl GameServer {
     }
 
     pub async fn get(&self) -> Result<sdk::GameServer, Status> {
-        let view = timeout(FIRST_VIEW_LIMIT, view_after(&self.journal, Position::default())).await;
+        let view = timeout(FIRST_VIEW_LIMIT, view_after(&self.journal, Default::default())).await;
         Ok((&*view.map_err(|_| Status::unavailable("the gateway has not been reached yet"))?)
             .into())
     }
@@ -76,10 +82,10 @@ impl GameServer {
         let place = self.watchers.clone().try_acquire_owned();
         let place =
             place.map_err(|_| Status::resource_exhausted("100 watches are open already"))?;
-        let start = (self.journal.clone(), Position::default(), place);
+        let start = (self.journal.clone(), Default::default(), place);
         Ok(futures::stream::unfold(start, |(journal, seen, place)| async move {
             let view = view_after(&journal, seen).await;
-            Some(((&*view).into(), (journal, view.version, place)))
+            Some(((&*view).into(), (journal, view.moment(), place)))
         }))
     }
 
@@ -90,24 +96,23 @@ impl GameServer {
         std::future::pending().await
     }
 
-    /// The time comes from the stored view, so a restarted sidecar resumes it.
+    /// The deadline is in the journal, so a restarted sidecar resumes it.
     pub async fn expire_reservations(&self) -> ! {
-        let deadline = |entry: &Entry| {
-            entry.view.as_ref().filter(|view| view.state == ServerState::Reserved)?.reserved_until
-        };
         loop {
-            let until = self.journal.wait_for(deadline).await;
+            let until = self.journal.wait_for(|entry| entry.reserved_until).await;
             let changed =
-                || self.journal.wait_for(|entry| (deadline(entry) != Some(until)).then_some(()));
+                self.journal.wait_for(|entry| (entry.reserved_until != Some(until)).then_some(()));
             let left = Timestamp::now().duration_until(until).try_into().unwrap_or_default();
-            if timeout(left, changed()).await.is_err() {
-                let _ = self.call(SdkCall::ExpireReservation { until });
-                changed().await;
+            if timeout(left, changed).await.is_err() {
+                self.journal.update(|entry| {
+                    let expired = entry.reserved_until.take_if(|current| *current == until);
+                    expired.is_some() && entry.outbox.push(SdkCall::ExpireReservation).is_ok()
+                });
             }
         }
     }
 }
 
-async fn view_after(journal: &Journal, seen: Position) -> Arc<ServerView> {
-    journal.wait_for(|entry| entry.view.clone().filter(|view| view.version > seen)).await
+async fn view_after(journal: &Journal, seen: (i32, Position)) -> Arc<ServerView> {
+    journal.wait_for(|entry| entry.view.clone().filter(|view| view.moment() > seen)).await
 }

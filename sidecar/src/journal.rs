@@ -2,6 +2,7 @@
 
 use std::{io::ErrorKind, path::PathBuf, sync::Arc};
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use stadion_domain::outbox::Outbox;
 use stadion_protocol::{json_file, sidecar::ServerView};
@@ -12,6 +13,8 @@ pub(crate) struct Entry {
     /// The server as the log last had it.
     pub view: Option<Arc<ServerView>>,
     pub outbox: Outbox,
+    /// When the game's reservation ends, counted from its call.
+    pub reserved_until: Option<Timestamp>,
     pub credential: Option<String>,
 }
 

@@ -103,7 +103,7 @@ impl Uplink {
     /// Another gateway may be a little behind the last one, and the game must not see time go back.
     fn note(&self, view: ServerView) {
         self.journal.update(|entry| {
-            let is_news = entry.view.as_ref().is_none_or(|known| known.version < view.version);
+            let is_news = entry.view.as_ref().is_none_or(|known| known.moment() < view.moment());
             if is_news {
                 entry.view = Some(Arc::new(view));
             }

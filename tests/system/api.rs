@@ -133,6 +133,23 @@ async fn a_put_must_match_its_path_and_a_scale_its_limits() {
 }
 
 #[tokio::test]
+async fn a_page_of_large_events_is_cut_short_and_loses_none() {
+    let (api, _installation, _gateway) = central().await;
+    for number in 0..20 {
+        let mut document = fleet("duel", 0, demo_game());
+        document["metadata"]["annotations"] =
+            json!({"note": format!("{number}{}", "x".repeat(250_000))});
+        api.apply(&document).await;
+    }
+    let first = api.get("/v1/events?fleet=duel").await.is(200);
+    assert_eq!((first["items"].as_array().unwrap().len(), first["next"].is_string()), (17, true));
+    assert_eq!(
+        [api.events("fleet=duel").await.len(), api.events("fleet=duel&order=desc").await.len()],
+        [20; 2]
+    );
+}
+
+#[tokio::test]
 async fn events_come_as_pages_in_either_order_and_as_a_stream_that_resumes() {
     let (api, _installation, _gateway) = central().await;
     api.apply(&podless_fleet("duel", 3, "192.0.2.1")).await;

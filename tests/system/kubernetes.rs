@@ -294,7 +294,7 @@ async fn a_second_agent_takes_over_and_the_first_stands_by_until_it_is_needed() 
 #[tokio::test]
 async fn a_match_survives_a_brief_loss_of_address_but_not_a_lasting_change_or_the_loss_of_its_node()
 {
-    let Some(k8s) = OnKubernetes::start(&["--address-grace=20s"]).await else { return };
+    let Some(k8s) = OnKubernetes::start(&["--address-grace=30s"]).await else { return };
     let (node, api) = (&k8s.namespace, &k8s.api);
     kubectl("create").given(&json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": node}, "spec": {"unschedulable": true}}));
     let patch = |object: String, status: Value| {

@@ -41,7 +41,7 @@ pub fn by_test(command: Command) -> Submission {
     Submission::new(Actor::system("test"), command)
 }
 
-fn allocate() -> Submission {
+pub fn allocate() -> Submission {
     let namespace = Namespace::default();
     by_test(Command::Allocate {
         request: AllocationRequest::parse(json!({}), &namespace).unwrap(),
@@ -80,7 +80,7 @@ async fn stock(log: &Log, servers: u32) {
 }
 
 /// Answers once the writer has got over a failure.
-async fn persist(log: &Log, submission: Submission) -> Result<Outcome, SubmitError> {
+pub async fn persist(log: &Log, submission: Submission) -> Result<Outcome, SubmitError> {
     eventually("the log answers", async || {
         Some(log.submit(submission.clone()).await)
             .filter(|result| *result != Err(SubmitError::Unavailable))
@@ -98,7 +98,13 @@ async fn holding_the_lock(url: &str) -> PgConnection {
     holder
 }
 
-const NONE_LEFT: fn() -> Result<Outcome, SubmitError> =
+pub const FAIL_EVERY_COMMIT: &str = "
+    CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no'; END $$;
+    CREATE CONSTRAINT TRIGGER fail AFTER UPDATE ON log_head INITIALLY DEFERRED
+    FOR EACH ROW EXECUTE FUNCTION fail()";
+pub const STOP_FAILING: &str = "CREATE OR REPLACE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'";
+
+pub const NONE_LEFT: fn() -> Result<Outcome, SubmitError> =
     || Err(Refusal::NoServer(Namespace::default()).into());
 
 #[tokio::test]
@@ -178,12 +184,10 @@ async fn a_full_queue_refuses_at_once_and_a_caller_who_has_left_takes_no_server(
 async fn a_commit_that_fails_leaves_no_trace() {
     let (log, url) = stocked(1).await;
     let before = log.state();
-    let fail_at_commit = "CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no'; END $$;
-        CREATE CONSTRAINT TRIGGER fail AFTER UPDATE ON log_head INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION fail()";
-    sql(&url, fail_at_commit).await;
+    sql(&url, FAIL_EVERY_COMMIT).await;
     assert_eq!(log.submit(keyed("a", "default", "k")).await, Err(SubmitError::Unavailable));
     assert!(log.state() == before);
-    sql(&url, "DROP TRIGGER fail ON log_head").await;
+    sql(&url, STOP_FAILING).await;
     persist(&log, keyed("a", "default", "k")).await.unwrap();
     assert_eq!((log.state().position(), allocations(&url).await), (before.position().next(), 1));
 }
@@ -230,7 +234,7 @@ async fn a_key_lasts_a_day_and_its_replay_commits_a_write() {
             &format!("UPDATE idempotency_keys SET created_at = now() - interval '{hours} hours'"),
         )
         .await;
-        log.expire_keys().await.unwrap();
+        log.expire().await.unwrap();
         log.submit(keyed("a", "default", "k")).await.unwrap()
     };
     let last_writer = async || number(&url, "SELECT xmin::text::bigint FROM log_head").await;

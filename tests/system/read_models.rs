@@ -47,6 +47,9 @@ async fn after_any_commands_the_read_models_equal_the_state_and_a_rebuild_from_z
     for seed in 0..4 {
         let url = database::create().await;
         let (log, mut chance) = (open(&url).await, Chance::new(seed));
+        // The gateways that chance names do not exist, so they get leases that never run out.
+        let leases = "INSERT INTO gateway_leases SELECT lpad(n, 32, '0')::uuid, now() + interval '1 day' FROM unnest(ARRAY['0', '1']) AS n";
+        sql(&url, leases).await;
         let projectors =
             [(); 2].map(|()| tokio::spawn(stadion_projector::run(log.database().clone())));
         let mut act = async |steps| {

@@ -10,13 +10,16 @@ use stadion_domain::{
     sdk::{NumberedCall, SdkCall},
 };
 use stadion_protocol::{
+    agent,
     link::Link,
     sdk::{self, Empty, KeyValue, sdk_client::SdkClient},
     sidecar::{Calls, PATH, ServerView, credential_path},
 };
 
+use crate::log::{FAIL_EVERY_COMMIT, NONE_LEFT, STOP_FAILING, allocate, open, persist};
 use crate::support::{
     api::{Api, Reply, each},
+    database::{number, sql},
     installation::{Gateway, Installation},
     manifests::{demo_game, fleet},
     process::Process,
@@ -34,7 +37,7 @@ struct Stage {
     network: Proxy,
     cluster: SimulatedCluster,
     agent: SimulatedAgent,
-    _gateway: Process,
+    gateway: Process,
     installation: Installation,
 }
 
@@ -53,7 +56,7 @@ impl Stage {
             network,
             cluster,
             agent,
-            _gateway: process,
+            gateway: process,
             installation,
         }
     }
@@ -190,23 +193,64 @@ async fn the_sidecars_of_a_gateway_that_dies_are_lost_with_its_lease() {
     sidecar.call("ready").await;
     sidecar.sees("Ready").await;
     other.process.kill();
-    assert_eq!(stage.api.event("type=SidecarLost").await["actor"]["name"], "system:reconciler");
+    assert_eq!(stage.api.event("type=SidecarLost").await["actor"]["name"], "system:leases");
     stage.api.allocate().await.problem(429, "no-server-available");
     assert_eq!(stage.api.events("type=AgentLost").await.len(), 0);
+}
+
+/// The matchmaker's request is the first thing that the log decides after the outage.
+#[tokio::test]
+async fn a_server_whose_game_took_a_match_during_an_outage_is_not_given_to_another() {
+    for gateway_dies in [true, false] {
+        let (mut stage, sidecar) = Stage::ready().await;
+        let url = stage.installation.database.clone();
+        match gateway_dies {
+            true => stage.gateway.kill(),
+            false => sql(&url, FAIL_EVERY_COMMIT).await,
+        }
+        sidecar.call("allocate").await;
+        let fresh =
+            "SELECT count(*) FROM gateway_leases WHERE renewed_at > now() - interval '5 seconds'";
+        until("the lease has run out", async || number(&url, fresh).await == 0).await;
+        if !gateway_dies {
+            assert_eq!(
+                stage.agent.answer().await,
+                None,
+                "a gateway that cannot write must let its peers go"
+            );
+            stage
+                .api
+                .with_token(&stage.cluster.api.token)
+                .get(agent::PATH)
+                .await
+                .problem(503, "unavailable");
+            stage.gateway.signal(Signal::STOP);
+            sql(&url, STOP_FAILING).await;
+        }
+
+        let log = open(&url).await;
+        assert_eq!(persist(&log, allocate()).await, NONE_LEFT());
+        assert_eq!(
+            log.state().server(stage.uid).unwrap().sidecar,
+            stadion_domain::link::Link::Lost
+        );
+        if !gateway_dies {
+            stage.gateway.signal(Signal::CONT);
+            sidecar.sees("Allocated").await;
+        }
+    }
 }
 
 #[tokio::test]
 async fn health_and_reservations_are_judged_with_the_gateway_away() {
     let stage = Stage::new().await;
+    stage.network.set(Weather::Cut);
     let mut sidecar = stage
         .sidecar(&stage.network.url, &["--health-period=1", "--health-failure-threshold=3"])
         .await;
-    sidecar.rest.post("/reserve", &json!({"seconds": "2"})).await.is(200);
-    stage.api.event("type=ServerReserved").await;
+    sidecar.rest.post("/reserve", &json!({"seconds": "1"})).await.is(200);
     sidecar.kill_and_restart().await;
-    sidecar.sees("Ready").await;
 
-    stage.network.set(Weather::Cut);
     sidecar.probes.get("/gshealthz").await.is(200);
     until("the probe fails", async || sidecar.probes.get("/gshealthz").await.status == 500).await;
     sidecar.call("health").await;
@@ -221,6 +265,12 @@ async fn health_and_reservations_are_judged_with_the_gateway_away() {
     assert_eq!(
         stage.api.event("type=ServerBecameUnhealthy").await["data"]["reason"],
         "the game stopped sending health pings"
+    );
+    let story =
+        stage.api.events("type=ServerReserved,ServerBecameReady,ServerBecameUnhealthy").await;
+    assert_eq!(
+        each(&story, "/type"),
+        ["ServerReserved", "ServerBecameReady", "ServerBecameUnhealthy"]
     );
 }
 

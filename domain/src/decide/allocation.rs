@@ -7,6 +7,7 @@ use crate::{
     event::{Event, Subject},
     id::AllocationId,
     input::Invalid,
+    metadata::Metadata,
     name::Namespace,
     refusal::Refusal,
     state::{SEARCH_BUDGET, SearchTooLong},
@@ -18,14 +19,20 @@ pub(super) fn allocate(
     request: &AllocationRequest,
 ) -> Decided {
     let mut budget = SEARCH_BUDGET;
-    let found = d.state().search(namespace, request, &mut budget);
-    let server = found
-        .map_err(|SearchTooLong| Refusal::SearchTooLong)?
-        .ok_or_else(|| Refusal::NoServer(namespace.clone()))?;
-    if !server.metadata.has_room_for(&request.metadata) {
-        let rule = "would take the server past 100 labels or 256 KiB of annotations";
-        return Err(Invalid::field("metadata", rule).into());
-    }
+    let mut search = |request| {
+        d.state()
+            .search(namespace, request, &mut budget)
+            .map_err(|SearchTooLong| Refusal::SearchTooLong)
+    };
+    let bare;
+    let Some(server) = search(request)? else {
+        bare = AllocationRequest { metadata: Metadata::default(), ..request.clone() };
+        let rule = "would take every matching server past 100 labels or 256 KiB of annotations";
+        return Err(match !request.metadata.is_empty() && search(&bare)?.is_some() {
+            true => Invalid::field("metadata", rule).into(),
+            false => Refusal::NoServer(namespace.clone()),
+        });
+    };
     let id = AllocationId::random(d.entropy);
     let (match_id, metadata) = (request.match_id.clone(), request.metadata.clone());
     let record = d.emit(

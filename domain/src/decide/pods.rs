@@ -43,6 +43,10 @@ fn observe(d: &mut Draft, server: &Server, observation: &Observation) {
         (Goal::Remove | Goal::Keep, ..) | (_, Binding::Unbound, _) => {}
         (_, Binding::Bound(_), Observation::Terminating) => {
             d.emit(server, Event::ServerPodBeganTerminating {});
+            // On a dead node a pod terminates for ever, and its fleet must not wait for that.
+            if server.fleet.is_some() && server.is_unused() {
+                fail(d, server, "its pod is being deleted".to_owned(), None);
+            }
         }
         (_, _, Observation::Located(site)) => locate(d, server, site),
         (_, _, Observation::Ended(ending)) => end(d, server, ending),

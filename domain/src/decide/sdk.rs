@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use jiff::SignedDuration;
-
 use super::{Decided, Draft, servers};
 use crate::{
     command::Outcome,
@@ -81,12 +79,9 @@ fn carry_out(d: &mut Draft, server: &Server, call: &SdkCall) -> Result<(), Strin
             return Err("it was made before the game knew of its allocation".to_owned());
         }
         SdkCall::Ready { .. } => ready(),
-        SdkCall::Reserve { seconds, .. } => {
-            let until = d.now.checked_add(SignedDuration::from_secs(*seconds)).ok();
-            Event::ServerReserved { until: until.filter(|_| *seconds > 0) }
-        }
-        SdkCall::ExpireReservation { until } => {
-            if server.state != ServerState::Reserved || server.reserved_until != Some(*until) {
+        SdkCall::Reserve { .. } => Event::ServerReserved { until: call.reserves_until(d.now) },
+        SdkCall::ExpireReservation => {
+            if server.state != ServerState::Reserved {
                 return Err("that reservation had already ended".to_owned());
             }
             ready()

@@ -5,6 +5,7 @@ mod decode;
 use std::{cell::RefCell, fmt::Display, rc::Rc};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::ToSchema;
 
 pub use decode::decode;
@@ -110,5 +111,19 @@ impl Field {
 
     fn is_full(&self) -> bool {
         self.findings.borrow().faults.len() >= MAX_FAULTS
+    }
+}
+
+/// Calls `found` for each value at a dotted path, in which `*` is every item of a list.
+pub(crate) fn visit(value: &Value, path: &str, at: &Field, found: &mut dyn FnMut(&Value, &Field)) {
+    match path.split_once('.').unwrap_or((path, "")) {
+        _ if value.is_null() => {}
+        ("", _) => found(value, at),
+        ("*", rest) => {
+            for (index, item) in value.as_array().into_iter().flatten().enumerate() {
+                visit(item, rest, &at.index(index), found);
+            }
+        }
+        (key, rest) => visit(&value[key], rest, &at.key(key), found),
     }
 }

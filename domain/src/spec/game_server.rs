@@ -21,6 +21,7 @@ use crate::{
 };
 
 const MAX_PORTS: usize = 100;
+const MAX_TEMPLATE_BYTES: usize = 1 << 20;
 /// Agones's limit on counters, on lists and on a list's values.
 const MAX_ENTRIES: usize = 1000;
 
@@ -154,6 +155,9 @@ impl ServerTemplate {
         let address = metadata.key("annotations").key(DEV_ADDRESS);
         address.require(development == self.dev_address().is_some(), "must be a valid IP address");
         self.spec.normalise(development, &at.key("spec"));
+        let fits = serde_json::to_vec(self).is_ok_and(|json| json.len() <= MAX_TEMPLATE_BYTES);
+        at.key("spec")
+            .require(fits, "must be at most 1 MiB as JSON, or Kubernetes could not store the pod");
     }
 }
 

@@ -25,6 +25,10 @@ impl Quantity {
     pub fn is_whole(self) -> bool {
         self.0 % NANOS == 0
     }
+
+    pub fn is_multiple_of(self, unit: Self) -> bool {
+        self.0.checked_rem(unit.0) == Some(0)
+    }
 }
 
 /// The powers of two and of ten by which a suffix multiplies.

@@ -62,7 +62,7 @@ impl State {
         let server = subject.server.as_ref().map(|server| server.uid);
         let before = server.and_then(|uid| self.objects.servers.get(&uid).cloned());
         let cluster = subject.cluster.as_ref().filter(|_| server.is_none()).map(|c| c.uid);
-        let was_up = cluster.map(|uid| self.is_up(uid));
+        let tended = cluster.and_then(|uid| self.objects.tended_on(uid).cloned());
         self.objects.apply(record);
         self.position = record.position;
 
@@ -75,7 +75,9 @@ impl State {
                 Some(_) => self.fleet_names.insert(key, fleet.uid),
                 None => self.fleet_names.remove(&key),
             };
-        } else if let Some(uid) = cluster.filter(|uid| was_up != Some(self.is_up(*uid))) {
+        } else if let Some(uid) =
+            cluster.filter(|uid| tended.as_ref() != self.objects.tended_on(*uid))
+        {
             self.reoffer(uid);
         }
     }
@@ -153,10 +155,6 @@ impl State {
     pub fn is_offered(&self, server: &Server) -> bool {
         matches!(server.standing(), Standing::Ready | Standing::Allocated)
             && self.objects.can_reach(server)
-    }
-
-    fn is_up(&self, cluster: ClusterUid) -> bool {
-        self.cluster(cluster).is_some_and(|cluster| cluster.agent.is_up())
     }
 
     fn reindex(&mut self, uid: ServerUid, before: Option<&Server>, after: Option<&Server>) {

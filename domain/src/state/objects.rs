@@ -9,7 +9,7 @@ use imbl::OrdMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    access::Token,
+    access::{Scope, Token},
     cluster::Cluster,
     event::{Demise, Event, Record},
     fleet::{Failure, Fleet},
@@ -49,8 +49,16 @@ impl Objects {
 
     /// Whether players could be sent to a server, whatever its state.
     pub fn can_reach(&self, server: &Server) -> bool {
-        let is_up = |uid| self.clusters.get(&uid).is_some_and(|cluster| cluster.agent.is_up());
-        server.is_reachable() && server.cluster.as_ref().is_none_or(|cluster| is_up(cluster.uid))
+        let is_tended =
+            |uid| self.tended_on(uid).is_some_and(|scope| scope.covers(&server.namespace));
+        server.is_reachable()
+            && server.cluster.as_ref().is_none_or(|cluster| is_tended(cluster.uid))
+    }
+
+    /// The namespaces in which a cluster's agent is at work. None while it is away.
+    pub(super) fn tended_on(&self, cluster: ClusterUid) -> Option<&Scope> {
+        let cluster = self.clusters.get(&cluster).filter(|cluster| cluster.agent.is_up())?;
+        Some(&cluster.profile.as_ref()?.namespaces)
     }
 
     /// What a server was made from.
@@ -166,8 +174,7 @@ impl Objects {
 fn recount(fleet: &mut Fleet, before: Option<&Server>, after: Option<&Server>) {
     for (server, step) in [(after, 1), (before, -1)] {
         if let Some((server, (_, revision))) = server.and_then(|s| Some((s, s.revision()?))) {
-            let count = fleet.tallies.entry(revision).or_default().of(server.standing());
-            *count = count.saturating_add_signed(step);
+            fleet.tallies.entry(revision).or_default().count(server, step);
         }
     }
     if after.is_none() {

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     allocation::{AllocationRequest, ServerSelector},
-    metadata::Labels,
+    metadata::{Labels, Metadata},
     name::Namespace,
     selector::{Operator, Requirement},
     server::Server,
@@ -25,6 +25,7 @@ pub struct SearchTooLong;
 struct Search<'a> {
     state: &'a State,
     scheduling: Scheduling,
+    patch: &'a Metadata,
     budget: &'a mut usize,
 }
 
@@ -41,7 +42,12 @@ impl State {
         request: &AllocationRequest,
         budget: &mut usize,
     ) -> Result<Option<Arc<Server>>, SearchTooLong> {
-        let mut search = Search { state: self, scheduling: request.scheduling, budget };
+        let mut search = Search {
+            state: self,
+            scheduling: request.scheduling,
+            patch: &request.metadata,
+            budget,
+        };
         for selector in &request.selectors {
             if let Some(found) = search.select(namespace, selector)? {
                 return Ok(Some(found.server.clone()));
@@ -122,8 +128,10 @@ impl<'a> Search<'a> {
         for node in nodes {
             for uid in pool.nodes.get(node).into_iter().flat_map(|members| members.values()) {
                 self.spend(open.iter().map(|term| term.values.len().max(1)).sum())?;
-                let fits =
-                    |s: &&Arc<Server>| open.iter().all(|term| term.holds(&s.metadata.labels));
+                let fits = |s: &&Arc<Server>| {
+                    open.iter().all(|term| term.holds(&s.metadata.labels))
+                        && s.metadata.has_room_for(self.patch)
+                };
                 if let Some(server) = self.state.server(*uid).filter(fits) {
                     return Ok(Some(Found { rank: (self.state.pools.load(node), node), server }));
                 }

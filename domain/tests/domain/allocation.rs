@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 use stadion_domain::{
-    allocation::AllocationRequest, command::Command, name::Namespace, pod::Observation,
-    refusal::Refusal, sdk::SdkCall, server::ServerState, state::SEARCH_BUDGET,
+    access::Scope, allocation::AllocationRequest, cluster::AgentProfile, command::Command,
+    name::Namespace, pod::Observation, refusal::Refusal, sdk::SdkCall, server::ServerState,
+    state::SEARCH_BUDGET,
 };
 
 use crate::world::{World, fleet, request, with};
@@ -123,6 +124,29 @@ fn a_silent_cluster_gets_no_allocations_and_keeps_its_matches() {
     assert_eq!((world.take(), world.in_state(ServerState::Allocated)), (None, vec![playing]));
     world.connect("main", crate::world::profile("main"));
     assert_eq!(world.take(), Some(waiting));
+}
+
+#[test]
+fn a_server_in_a_namespace_that_its_agent_has_given_up_is_not_offered() {
+    let mut world = World::new();
+    world.apply(fleet("duel", 1));
+    world.start_on("a");
+    let namespaces = Scope(Some(["other".parse().unwrap()].into()));
+    world.connect("main", AgentProfile { namespaces, ..crate::world::profile("main") });
+    assert_eq!(world.take(), None);
+}
+
+#[test]
+fn a_server_with_no_room_for_the_patch_is_passed_over() {
+    let mut world = World::new();
+    world.apply(fleet("duel", 2));
+    let [full, roomy] = ["a", "a"].map(|node| world.start_on(node));
+    (0..98).for_each(|key| {
+        _ = world.call(full, SdkCall::SetLabel { key: key.to_string(), value: "v".into() })
+    });
+    let mut next = || world.allocate(json!({"metadata": {"labels": {"mode": "duel"}}}));
+    assert_eq!(next().unwrap().game_server_uid, roomy);
+    assert!(matches!(next(), Err(Refusal::Invalid(_))));
 }
 
 fn podless(replicas: u32) -> World {

@@ -86,7 +86,7 @@ impl Chance {
                     Some(Command::Allocate { namespace: self.namespace(), request: self.request() })
                 }
                 39..80 => server.and_then(|server| self.progress(state, server)),
-                _ => server.and_then(|server| self.upset(state, server, now)),
+                _ => server.and_then(|server| self.upset(state, server)),
             };
             if let Some(command) = command {
                 return command;
@@ -150,7 +150,7 @@ impl Chance {
             identity: (*name).into(),
             runtime: Runtime::Kubernetes,
             version: "1".into(),
-            namespaces: Scope::ALL,
+            namespaces: Scope((self.below(4) == 0).then(|| [Namespace::default()].into())),
             port_ranges: ["default".into()].into(),
             keys: vec![[("kty".into(), "EC".into())].into()],
         };
@@ -219,7 +219,7 @@ impl Chance {
         Observation::Located(Site::at([198, 51, 100, self.below(4) as u8].into()))
     }
 
-    fn upset(&mut self, state: &State, server: &Server, now: Timestamp) -> Option<Command> {
+    fn upset(&mut self, state: &State, server: &Server) -> Option<Command> {
         let seen = server.last_allocation.filter(|_| self.below(3) > 0);
         let call = match self.below(24) {
             0 => return observe(state, server, self.created()),
@@ -255,7 +255,7 @@ impl Chance {
             11 => SdkCall::ReportUnhealthy,
             12 => SdkCall::Allocate,
             13 | 14 => SdkCall::Reserve { seconds: self.below(3).into(), seen },
-            15 => SdkCall::ExpireReservation { until: server.reserved_until.unwrap_or(now) },
+            15 => SdkCall::ExpireReservation,
             16..19 => SdkCall::SetLabel {
                 key: "map".into(),
                 value: self.pick(["v0", "v1", "not valid"])?.into(),

@@ -66,10 +66,26 @@ fn allocated_and_reserved_servers_fill_the_size_and_are_never_removed() {
         [Allocated, Reserved, Shutdown].map(|state| world.in_state(state)),
         [[playing], [reserved], [free]]
     );
+    assert_eq!(waiting_for(&world).unwrap(), "2 servers beyond the fleet's size are in use");
+}
+
+#[test]
+fn servers_on_a_dead_node_do_not_displace_sound_ones_and_are_replaced_once_evicted() {
+    let mut world = World::new();
+    world.apply(fleet("duel", 2));
+    let [dead, sound] = ["dead", "sound"].map(|node| world.start_on(node));
+    world
+        .run(Command::LoseSidecars(vec![(dead, world.server(dead).sidecar.generation().unwrap())]));
+    world.scale("duel", 1);
+    assert_eq!(world.in_state(Ready), [dead, sound]);
+    world.scale("duel", 2);
     assert_eq!(
         waiting_for(&world).unwrap(),
-        "2 servers beyond the fleet's size are in use or out of touch"
+        "1 unused servers are out of touch; check their nodes"
     );
+    world.observe(dead, Observation::Terminating);
+    world.settle();
+    assert_eq!((world.in_state(Creating).len(), waiting_for(&world)), (1, None));
 }
 
 #[test]

@@ -71,6 +71,8 @@ fn each_broken_rule_names_its_field() {
         (game("resources.limits.memory"), json!("64MB")),
         (game("resources.limits.cpu"), json!("-1")),
         (game("resources.limits.gpu"), json!(1)),
+        (game("readinessProbe.tcpSocket.port"), json!(70_000)),
+        (game("lifecycle.preStop.httpGet.port"), json!("Not_A_Name")),
     ] {
         assert_eq!(bad_fields(with(standalone("lone"), &path, value.clone())), [&*path], "{value}");
     }
@@ -101,6 +103,46 @@ fn rules_between_fields_name_the_one_to_change() {
         ),
     ] {
         assert_eq!(bad_fields(with(standalone("lone"), &path, value)), [field]);
+    }
+}
+
+#[test]
+fn names_labels_and_quantities_are_checked_deep_inside_the_pod() {
+    let term = |expression| json!({"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [{"matchExpressions": [expression]}]}});
+    let spread = json!([{"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "DoNotSchedule", "labelSelector": {"matchLabels": {"a b": "c"}}}]);
+    let from = |source| json!([{"name": "V", "valueFrom": source}]);
+    for (path, value, ending) in [
+        ("affinity.nodeAffinity", term(json!({"key": "bad key!", "operator": "Exists"})), "0.key"),
+        ("affinity.nodeAffinity", term(json!({"key": "pool", "operator": "In"})), "0.values"),
+        ("topologySpreadConstraints", spread, "matchLabels.a b"),
+        ("tolerations", json!([{"key": "pool", "value": "not valid!"}]), "0.value"),
+        (
+            "containers.0.env",
+            from(json!({"secretKeyRef": {"name": "Bad_Name", "key": "k"}})),
+            "secretKeyRef.name",
+        ),
+        ("containers.0.env", from(json!({"fieldRef": {"fieldPath": "spec.node"}})), "fieldPath"),
+        (
+            "containers.0.env",
+            from(json!({"resourceFieldRef": {"resource": "limits.cpu", "divisor": "7"}})),
+            "divisor",
+        ),
+        (
+            "containers.0.envFrom",
+            json!([{"configMapRef": {"name": "Bad_Name"}}]),
+            "configMapRef.name",
+        ),
+        (
+            "containers.0.resources.limits",
+            json!({"hugepages-2Mi": "3Mi", "cpu": 1}),
+            "hugepages-2Mi",
+        ),
+        ("containers.0.resources.limits", json!({"hugepages-2Mi": "4Mi"}), "resources"),
+        ("containers.0.args", json!(["a".repeat(1 << 20)]), "spec"),
+    ] {
+        let fields =
+            bad_fields(with(standalone("lone"), &format!("spec.template.spec.{path}"), value));
+        assert!(matches!(&fields[..], [only] if only.ends_with(ending)), "{path}: {fields:?}");
     }
 }
 

@@ -1,12 +1,12 @@
 //! A game's calls: how they wait, and what they do when they arrive.
 
+use jiff::SignedDuration;
 use stadion_domain::{
     command::Command,
     health::Pulse,
     id::{GatewayId, ServerUid},
-    link::LeaseWatch,
     outbox::{MAX_WAITING, Outbox, OutboxFull},
-    plan::after_losing,
+    plan::lapsed_links,
     sdk::{NumberedCall, SdkCall},
     server::ServerState::{Allocated, Ready, Reserved, Shutdown},
     spec::Health,
@@ -58,18 +58,24 @@ fn a_call_that_is_sent_twice_takes_effect_once() {
 }
 
 #[test]
-fn only_the_current_reservation_can_expire() {
+fn an_expiry_frees_a_reserved_server_and_no_other() {
     let (mut world, server) = ready();
-    let [first, second] = [5, 60].map(|seconds| {
-        world.call(server, SdkCall::Reserve { seconds, seen: None });
-        SdkCall::ExpireReservation { until: world.server(server).reserved_until.unwrap() }
-    });
-    for (expiry, state) in [(first, Reserved), (second, Ready)] {
-        world.call(server, expiry);
+    for (call, state) in
+        [(SdkCall::Reserve { seconds: 5, seen: None }, Ready), (SdkCall::Allocate, Allocated)]
+    {
+        world.call(server, call);
+        world.call(server, SdkCall::ExpireReservation);
         assert_eq!(world.server(server).state, state);
     }
-    world.call(server, SdkCall::Reserve { seconds: i64::MAX, seen: None });
-    assert_eq!((world.server(server).state, world.server(server).reserved_until), (Reserved, None));
+    for (seconds, until) in
+        [(5, Some(world.now + SignedDuration::from_secs(5))), (0, None), (i64::MAX, None)]
+    {
+        world.call(server, SdkCall::Reserve { seconds, seen: None });
+        assert_eq!(
+            (world.server(server).state, world.server(server).reserved_until),
+            (Reserved, until)
+        );
+    }
 }
 
 #[test]
@@ -91,30 +97,20 @@ fn a_server_whose_sidecar_is_lost_is_neither_allocated_nor_scaled_down() {
 }
 
 #[test]
-fn losing_a_gateway_spares_those_who_have_moved_to_another() {
-    let (mut world, server) = ready();
-    let losses = after_losing(&world.state, GATEWAY);
-    world.run(Command::ConnectSidecar {
-        server,
-        gateway: GatewayId(uuid::Uuid::max()),
-        calls: Vec::new(),
-    });
-    assert_eq!(
-        losses.into_iter().flat_map(|command| world.run(command)).collect::<Vec<_>>(),
-        ["AgentLost"]
-    );
-}
-
-#[test]
-fn a_lease_runs_out_after_five_silent_readings_in_a_row() {
-    let mut watch = LeaseWatch::default();
-    let mut read = |beat: Option<i64>| {
-        watch.observe(&[GATEWAY].into(), beat.map(|beat| [(GATEWAY, beat)].into()).as_ref()).len()
-    };
-    assert_eq!([1, 1, 1, 1, 1, 2, 2, 2, 2, 2].map(|beat| read(Some(beat))), [0; 10]);
-    // The database was away, so no gateway could have renewed.
-    assert_eq!(read(None), 0);
-    assert_eq!([2; 6].map(|beat| read(Some(beat))), [0, 0, 0, 0, 0, 1]);
+fn a_lapsed_lease_loses_the_links_of_that_gateway_alone() {
+    let ((mut world, server), other) = (ready(), GatewayId(uuid::Uuid::max()));
+    world.run(Command::ConnectSidecar { server, gateway: other, calls: Vec::new() });
+    for (leased, lost) in [
+        (vec![GATEWAY, other], vec![]),
+        (vec![other], vec!["AgentLost"]),
+        (vec![], vec!["SidecarLost"]),
+    ] {
+        let losses: Vec<_> = lapsed_links(&world.state, &leased.into_iter().collect()).collect();
+        assert_eq!(
+            losses.into_iter().flat_map(|command| world.run(command)).collect::<Vec<_>>(),
+            lost
+        );
+    }
 }
 
 #[test]

@@ -15,3 +15,15 @@ fn an_event_of_every_type_reads_back_whole() {
     }
     assert_eq!(types, Event::VARIANTS.iter().copied().collect());
 }
+
+#[test]
+fn a_retry_across_an_upgrade_is_still_the_same_request() {
+    let request = crate::world::request(
+        serde_json::json!({"selectors": [{"matchExpressions": [{"key": "k", "operator": "Exists"}]}]}),
+    );
+    let selector = r#"{"matchLabels":{},"matchExpressions":[{"key":"k","operator":"Exists","values":[]}],"gameServerState":"Ready"}"#;
+    let remembered = format!(
+        r#"{{"selectors":[{selector}],"scheduling":"Packed","metadata":{{}},"matchId":null}}"#
+    );
+    assert_eq!(serde_json::to_string(&request).unwrap(), remembered);
+}

@@ -11,7 +11,7 @@ use stadion_domain::{
     state::State,
 };
 use stadion_protocol::{
-    agent::{FromAgent, MAX_OBSERVATIONS, ToAgent},
+    agent::{FromAgent, MAX_OBSERVATIONS, ServerChanges, ToAgent},
     link::SILENCE,
 };
 use tokio::{
@@ -29,9 +29,6 @@ use crate::auth::Caller;
 const PAUSE: Duration = Duration::from_millis(5);
 /// How late an expired token may be noticed on a quiet log.
 const TICK: Duration = Duration::from_secs(1);
-const SERVERS_PER_MESSAGE: usize = 500;
-/// A template can be megabytes long.
-const TEMPLATES_PER_MESSAGE: usize = 4;
 
 pub(crate) async fn serve_agent(caller: Caller, cluster: ClusterUid, socket: Socket<FromAgent>) {
     let Socket { incoming, peer } = socket;
@@ -111,6 +108,12 @@ impl<F: Fn(&State) -> Option<Link>> Conversation<'_, F> {
     /// Says why the conversation is over.
     async fn refuse(&self, refusal: Refusal) -> Option<()> {
         let message = match refusal {
+            // If nobody has taken its place, it was only reported lost, and should just dial again.
+            Refusal::Superseded
+                if !self.caller.app.log.state().cluster(self.cluster)?.agent.is_up() =>
+            {
+                return None;
+            }
             Refusal::Superseded => ToAgent::Superseded,
             other => ToAgent::Refused { reason: other.to_string() },
         };
@@ -134,18 +137,8 @@ impl<F: Fn(&State) -> Option<Link>> Conversation<'_, F> {
             }
         }
         self.known = state;
-        for removed in removed.chunks(SERVERS_PER_MESSAGE) {
-            self.peer
-                .send(&ToAgent::Servers { changed: Vec::new(), removed: removed.to_vec() })
-                .await?;
-        }
-        let (large, small): (Vec<_>, Vec<_>) =
-            changed.into_iter().partition(|s| s.template.is_some());
-        for changed in small.chunks(SERVERS_PER_MESSAGE).chain(large.chunks(TEMPLATES_PER_MESSAGE))
-        {
-            self.peer
-                .send(&ToAgent::Servers { changed: changed.to_vec(), removed: Vec::new() })
-                .await?;
+        for changes in ServerChanges::pack(changed, removed) {
+            self.peer.send(&ToAgent::Servers(changes)).await?;
         }
         Some(())
     }

@@ -75,9 +75,10 @@ async fn send_views(
 ) -> Option<()> {
     let mut changes = line.changes.subscribe();
     loop {
+        let epoch = caller.app.log.epoch();
         let view = caller.app.log.read(|state| {
             let server = state.server(line.server).filter(|_| !presence.is_displaced(state))?;
-            Some(ServerView::new(server, &state.objects().template_of(server)?.spec))
+            Some(ServerView::new(server, &state.objects().template_of(server)?.spec, epoch))
         });
         peer.send(&view?).await?;
         changes.changed().await.ok()?;

@@ -6,6 +6,7 @@ use std::{cell::Cell, rc::Rc};
 use actix_web::{HttpRequest, HttpResponse, web::Payload};
 use actix_ws::{AggregatedMessage, AggregatedMessageStream, Session};
 use serde::{Serialize, de::DeserializeOwned};
+use stadion_eventlog::Log;
 use stadion_protocol::{link::SILENCE, rest::ProblemKind};
 use tokio::{
     sync::mpsc,
@@ -34,6 +35,12 @@ impl<In: DeserializeOwned + 'static> Socket<In> {
         payload: Payload,
         max_bytes: usize,
     ) -> Result<(HttpResponse, Self), ApiError> {
+        if !app.log.has_lease() {
+            return Err(ApiError::new(
+                ProblemKind::Unavailable,
+                "this gateway cannot write the log just now",
+            ));
+        }
         let (response, session, stream) = actix_ws::handle(request, payload)
             .map_err(|error| ApiError::new(ProblemKind::BadRequest, error))?;
         let stream = stream
@@ -44,9 +51,10 @@ impl<In: DeserializeOwned + 'static> Socket<In> {
         let peer = Peer { session, heard: Rc::new(Cell::new(Instant::now())) };
         let (mut session, heard, stopping) =
             (peer.session.clone(), peer.heard.clone(), app.stopping.clone());
+        let log = app.log.clone();
         actix_web::rt::spawn(async move {
             tokio::select! {
-                _ = listen(stream, &mut session, &received, &heard) => {}
+                _ = listen(stream, &mut session, &received, &heard, &log) => {}
                 () = received.closed() => {}
                 () = stopping.cancelled() => {}
             }
@@ -62,8 +70,10 @@ async fn listen<In: DeserializeOwned>(
     session: &mut Session,
     received: &mpsc::Sender<In>,
     heard: &Cell<Instant>,
+    log: &Log,
 ) -> Option<()> {
-    loop {
+    // Without a lease the peer is better off with another gateway.
+    while log.has_lease() {
         match timeout(SILENCE, stream.recv()).await.ok()??.ok()? {
             AggregatedMessage::Ping(data) => {
                 timeout(SILENCE, session.pong(&data)).await.ok()?.ok()?
@@ -76,6 +86,7 @@ async fn listen<In: DeserializeOwned>(
         }
         heard.set(Instant::now());
     }
+    None
 }
 
 impl Peer {

@@ -166,8 +166,11 @@ impl<'a, R: Runtime> Reconciler<'a, R> {
         let (runtime, cluster, name) =
             (self.agent.runtime.clone(), self.cluster, PodName::from(&server));
         self.inventory.reserve(&name, Vec::new());
-        let uses =
-            |port| Some(self.inventory.uses(port)).filter(|pods| runtime.can_share(port, *pods));
+        let declared = template.spec.template.host_ports();
+        let uses = |port| {
+            Some(self.inventory.uses(port))
+                .filter(|pods| !declared.contains(&port) && runtime.can_share(port, *pods))
+        };
         let numbers = self.agent.ports.choose(&template.spec.ports, uses);
         self.inventory.reserve(&name, numbers.clone().unwrap_or_default());
         self.call(Some(server.uid), async move {

@@ -53,8 +53,8 @@ impl Connection {
         let mut servers = HashMap::new();
         loop {
             match self.receive().await? {
-                ToAgent::Servers { changed, .. } => {
-                    servers.extend(changed.into_iter().map(|s| (s.uid, s)))
+                ToAgent::Servers(changes) => {
+                    servers.extend(changes.unpack().0.into_iter().map(|s| (s.uid, s)))
                 }
                 ToAgent::Synced { cluster } => {
                     tracing::info!(cluster = %cluster.name, servers = servers.len(), "connected to the gateway");
@@ -95,7 +95,8 @@ async fn converse(
     loop {
         tokio::select! {
             message = gateway.receive() => match message? {
-                ToAgent::Servers { changed, removed } => {
+                ToAgent::Servers(changes) => {
+                    let (changed, removed) = changes.unpack();
                     removed.into_iter().for_each(|uid| reconciler.forget(uid));
                     changed.into_iter().for_each(|server| reconciler.desire(server));
                 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use stadion_eventlog::{Log, LogError, leases};
+use stadion_eventlog::{Log, LogError};
 
 const INTERVAL: Duration = Duration::from_secs(30);
 /// A snapshot costs about as much as replaying one event for each server, so they are no closer
@@ -19,8 +19,7 @@ pub(crate) async fn run(log: &Log) -> ! {
 }
 
 async fn tidy(log: &Log) -> Result<(), LogError> {
-    log.expire_keys().await?;
-    leases::forget_old(log.database()).await?;
+    log.expire().await?;
     let spacing = log.read(|state| state.objects().servers.len()).max(LEAST_SPACING);
     log.snapshot(i64::try_from(spacing).unwrap_or(i64::MAX)).await.map(drop)
 }

@@ -2,21 +2,39 @@
 
 use std::time::Duration;
 
+use futures::future::join_all;
 use jiff::Timestamp;
-use stadion_domain::plan::plan;
-use stadion_eventlog::Log;
+use stadion_domain::{access::Actor, command::Command, plan::plan};
+use stadion_eventlog::{Log, Submission};
 use tokio::time::{sleep, timeout};
 
 /// How late a back-off or a token's expiry may be noticed.
 const TICK: Duration = Duration::from_millis(250);
 /// Under load the state changes thousands of times a second, and one plan serves for many.
 const PAUSE: Duration = Duration::from_millis(10);
+/// Few enough that agents and sidecars, which share the queue, are not kept waiting.
+const COMMANDS_AT_ONCE: usize = 16;
 
 pub(crate) async fn run(mut log: Log) -> ! {
     loop {
         let commands = log.read(|state| plan(state, Timestamp::now()));
-        crate::carry_out(&log, commands).await;
+        carry_out(&log, commands).await;
         sleep(PAUSE).await;
         let _ = timeout(TICK, log.changed()).await;
+    }
+}
+
+/// A command that fails is not retried: if it is still needed, the next plan has it.
+async fn carry_out(log: &Log, commands: Vec<Command>) {
+    let submit = |command: &Command| {
+        log.submit_internal(Submission::new(Actor::system("reconciler"), command.clone()))
+    };
+    for some in commands.chunks(COMMANDS_AT_ONCE) {
+        if let Some(error) =
+            join_all(some.iter().map(submit)).await.into_iter().find_map(Result::err)
+        {
+            tracing::debug!(%error, "a planned command was not carried out");
+            return;
+        }
     }
 }

@@ -93,7 +93,8 @@ impl SimulatedCluster {
 impl SimulatedAgent {
     async fn receive(&mut self) -> Option<ToAgent> {
         let message = tokio::time::timeout(PATIENCE, self.link.receive()).await.unwrap()?;
-        if let ToAgent::Servers { changed, removed } = &message {
+        if let ToAgent::Servers(changes) = &message {
+            let (changed, removed) = changes.clone().unpack();
             self.servers.retain(|uid, _| !removed.contains(uid));
             self.servers.extend(changed.iter().map(|server| (server.uid, server.clone())));
         }
@@ -104,7 +105,7 @@ impl SimulatedAgent {
     pub async fn answer(&mut self) -> Option<ToAgent> {
         loop {
             match self.receive().await? {
-                ToAgent::Servers { .. } => {}
+                ToAgent::Servers(_) => {}
                 other => return Some(other),
             }
         }

@@ -1,6 +1,7 @@
 //! The pod template. It is stored as JSON, so that no change to Kubernetes's types can drop a field.
 
 mod container;
+mod fields;
 mod resources;
 
 use std::collections::BTreeSet;
@@ -24,6 +25,10 @@ pub const REDACTED: &str = "[redacted]";
 pub const PROBE_PORT: u16 = 8080;
 pub const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 
+/// The parts of a container that can make a request.
+pub(crate) const HANDLERS: [&str; 5] =
+    ["livenessProbe", "readinessProbe", "startupProbe", "lifecycle.postStart", "lifecycle.preStop"];
+
 /// A Kubernetes `PodTemplateSpec`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(transparent)]
@@ -33,6 +38,12 @@ pub struct PodTemplate(Map<String, Value>);
 impl PodTemplate {
     pub fn typed(&self) -> Result<PodTemplateSpec, serde_json::Error> {
         PodTemplateSpec::deserialize(&self.0)
+    }
+
+    /// Those that its containers claim by themselves.
+    pub fn host_ports(&self) -> BTreeSet<u16> {
+        let pod = self.typed().ok().and_then(|template| template.spec).unwrap_or_default();
+        host_ports(&pod).map(|(number, _)| number).collect()
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
@@ -112,29 +123,8 @@ fn check_pod(pod: &PodSpec, at: &Field) {
         at.key("containers").refuse(format_args!("host port {protocol} {number} is used twice"));
     }
 
-    type Rule = fn(&str) -> Result<(), name::BadName>;
-    let named: [(&str, &Option<String>, Rule); 7] = [
-        ("hostname", &pod.hostname, name::dns_label),
-        ("subdomain", &pod.subdomain, name::dns_label),
-        ("nodeName", &pod.node_name, name::dns_subdomain),
-        ("serviceAccount", &pod.service_account, name::dns_subdomain),
-        ("serviceAccountName", &pod.service_account_name, name::dns_subdomain),
-        ("priorityClassName", &pod.priority_class_name, name::dns_subdomain),
-        ("runtimeClassName", &pod.runtime_class_name, name::dns_subdomain),
-    ];
-    for (field, value, rule) in named {
-        if let Some(value) = value.as_deref().filter(|value| !value.is_empty()) {
-            at.key(field).accept(rule(value));
-        }
-    }
     pod.node_selector.iter().for_each(|labels| check_labels(labels, &at.key("nodeSelector")));
     let restarts = ["Always", "OnFailure", "Never"];
     check_choice(pod.restart_policy.as_deref(), &restarts, &at.key("restartPolicy"));
-    for (at, toleration) in at.each("tolerations", pod.tolerations.iter().flatten()) {
-        if let Some(key) = toleration.key.as_deref().filter(|key| !key.is_empty()) {
-            at.key("key").accept(name::qualified_name(key));
-        }
-        let effects = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
-        check_choice(toleration.effect.as_deref(), &effects, &at.key("effect"));
-    }
+    fields::check(&serde_json::json!(pod), at);
 }

@@ -60,6 +60,10 @@ fn normalise_requirements(slot: &mut Option<ResourceRequirements>, at: &Field) {
             check_resource(resource, *amount, &at.key(section).key(resource));
         }
     }
+    let names = || requests.keys().chain(limits.keys());
+    let is_alone = names().any(|name| name.starts_with("hugepages-"))
+        && !names().any(|name| name == "cpu" || name == "memory");
+    at.require(!is_alone, "must have cpu or memory beside huge pages");
     for (resource, request) in &requests {
         let (at, limit) = (at.key("requests").key(resource), limits.get(resource));
         if is_extended(resource) || resource.starts_with("hugepages-") {
@@ -84,4 +88,10 @@ fn check_resource(resource: &str, amount: Quantity, at: &Field) {
         "must be cpu, memory, ephemeral-storage, hugepages-<size> or a name such as nvidia.com/gpu",
     );
     at.require(amount.is_whole() || !is_extended(resource), "must be a whole number");
+    if let Some(size) = resource.strip_prefix("hugepages-") {
+        at.require(
+            size.parse().is_ok_and(|page| amount.is_multiple_of(page)),
+            "must be a whole number of such pages",
+        );
+    }
 }

@@ -61,7 +61,10 @@ pub(super) fn build(order: &Order<'_>, settings: &PodSettings) -> Result<Pod, St
     for container in pod.containers.iter_mut().chain(pod.init_containers.iter_mut().flatten()) {
         equip(container, spec, order.numbers)?;
     }
-    pod.init_containers.get_or_insert_default().insert(0, sidecar(order, settings)?);
+    let mut sidecar = sidecar(order, settings)?;
+    // A budget for the whole pod may have no room for a request of the sidecar's own.
+    sidecar.resources.take_if(|_| pod.resources.is_some());
+    pod.init_containers.get_or_insert_default().insert(0, sidecar);
     pod.volumes.get_or_insert_default().extend(typed::<Vec<_>>(json!([
         {"name": JOURNAL_VOLUME, "emptyDir": {}},
         {"name": TOKEN_VOLUME, "projected": {"sources": [
@@ -120,7 +123,9 @@ fn equip(container: &mut Container, spec: &GameServerSpec, numbers: &[u16]) -> R
         if inside == 0 {
             continue;
         }
-        variables.push(variable(port.variable(), inside));
+        if variables.iter().all(|earlier| earlier.name != port.variable()) {
+            variables.push(variable(port.variable(), inside));
+        }
         let mappings = port.protocol.transports().iter().map(|transport| ContainerPort {
             container_port: inside.into(),
             host_port: (port.port_policy != PortPolicy::None && number != 0)

@@ -48,7 +48,8 @@ impl Launch {
             "the process runtime runs no images: give the game's container a `command` that exists on this machine",
         )?;
         let env = game.env.into_iter().flatten().map(|variable| resolve(variable, order));
-        let ports = spec.ports.iter().zip(order.numbers);
+        // Reversed, so that the first of two ports with one variable wins.
+        let ports = spec.ports.iter().zip(order.numbers).rev();
         Ok(Self {
             server: order.server.uid,
             health: spec.health,
