@@ -25,4 +25,4 @@ bench: ## Measure durable allocations per second
 	cargo bench --locked -p stadion --bench allocation
 
 openapi: ## Regenerate the OpenAPI spec from the code
-	UPDATE_OPENAPI=1 cargo test --locked --workspace openapi
+	UPDATE_OPENAPI=1 cargo test --locked --workspace --test system the_openapi_file

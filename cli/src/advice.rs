@@ -11,7 +11,7 @@ const ADVICE: [(Kind, &str); 8] = [
     (Kind::Unauthenticated, "set STADION_TOKEN to a token from `stadion token create`"),
     (Kind::Forbidden, "ask an administrator for a token with that right"),
     (Kind::NotFound, "`stadion get` lists what there is, and -n chooses the namespace"),
-    (Kind::Invalid, "correct these fields, and try again"),
+    (Kind::Invalid, "correct what is named above, and try again"),
     (Kind::NoServerAvailable, "`stadion get fleets` shows which there are, and what they wait for"),
     (Kind::IdempotencyKeyReused, "use a new key for a new request"),
     (Kind::Unavailable, "the gateway's log says more"),

@@ -15,12 +15,13 @@ use crate::{
     spec::{Kind, Manifest},
 };
 
-/// What must be true of an object for a change to go ahead: HTTP's `If-Match`.
+/// What must be true of an object for a change to go ahead: HTTP's `If-Match` and `If-None-Match`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Precondition {
     #[default]
     None,
     Exists,
+    Absent,
     Versions(Vec<Position>),
 }
 
@@ -29,6 +30,7 @@ impl Precondition {
         match self {
             Self::None => true,
             Self::Exists => version.is_some(),
+            Self::Absent => version.is_none(),
             Self::Versions(allowed) => version.is_some_and(|version| allowed.contains(&version)),
         }
     }

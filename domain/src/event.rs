@@ -157,6 +157,10 @@ pub enum Event {
     ServerScheduled {
         site: Arc<Site>,
     },
+    /// Its pod cannot start for this reason, or, with none, no longer has one.
+    ServerStallChanged {
+        reason: Option<Text>,
+    },
     /// The game is ready, but where it runs is not yet known.
     ServerReadinessRequested {},
     ServerBecameReady {},

@@ -44,6 +44,8 @@ pub struct Tally {
     pub leaving: u32,
     /// Of those starting and ready, the ones whose sidecar is lost.
     pub silent: u32,
+    /// Of those starting, the ones whose pod cannot start.
+    pub stalled: u32,
 }
 
 impl Tally {
@@ -51,6 +53,9 @@ impl Tally {
         self.silent = self
             .silent
             .saturating_add_signed(step * i32::from(server.is_unused() && !server.is_spare()));
+        self.stalled = self
+            .stalled
+            .saturating_add_signed(step * i32::from(server.is_unused() && server.stall.is_some()));
         let count = match server.standing() {
             Standing::Starting => &mut self.starting,
             Standing::Ready => &mut self.ready,
@@ -81,6 +86,7 @@ impl Sum for Tally {
             failed: a.failed + b.failed,
             leaving: a.leaving + b.leaving,
             silent: a.silent + b.silent,
+            stalled: a.stalled + b.stalled,
         })
     }
 }
@@ -139,6 +145,7 @@ pub struct Fleet {
     pub tallies: BTreeMap<u32, Tally>,
     pub retries: Vec<Retry>,
     pub last_failure: Option<Failure>,
+    pub last_stall: Option<Text>,
     pub allocations: u64,
     /// Where its metadata or spec last changed. Its servers do not move this.
     pub version: Position,

@@ -11,6 +11,7 @@ use crate::{
     fleet::{Failure, Fleet},
     id::{GatewayId, ServerUid},
     link::Link,
+    name::Text,
     server::{Server, Standing},
     spec::Scheduling,
     state::State,
@@ -27,11 +28,13 @@ pub enum Waiting {
     Cluster(#[from] NoCluster),
     #[error("backing off after {} failed: {}", .0.game_server_name, .0.reason)]
     BackOff(Failure),
-    #[error("{0} servers beyond the fleet's size are in use")]
+    #[error("servers beyond the fleet's size are in use: {0}")]
     InUse(u32),
-    #[error("{0} unused servers are out of touch; check their nodes")]
+    #[error("unused servers are out of touch, so check their nodes: {0}")]
     Silent(u32),
-    #[error("being deleted, once its last {0} servers have ended")]
+    #[error("pods cannot start: {0}, the last for {1}")]
+    Stalled(u32, Text),
+    #[error("being deleted; servers still to end: {0}")]
     Deletion(u32),
 }
 
@@ -63,8 +66,13 @@ pub fn waiting<'a>(fleet: &Fleet, clusters: impl Iterator<Item = &'a Cluster>) -
     // Even a full fleet is of no use while its agent is away.
     let no_cluster = has_somewhere_to_run(fleet, clusters).err().filter(|_| fleet.target() > 0);
     let backs_off = fleet.vacancies() > 0 && !fleet.retries.is_empty();
+    let stalled = fleet
+        .last_stall
+        .clone()
+        .filter(|_| fleet.tally().stalled > 0)
+        .map(|reason| Waiting::Stalled(fleet.tally().stalled, reason));
     let silent = Some(fleet.tally().silent).filter(|count| *count > 0).map(Waiting::Silent);
-    no_cluster.map(Waiting::from).or(silent).or(fleet
+    no_cluster.map(Waiting::from).or(silent).or(stalled).or(fleet
         .last_failure
         .clone()
         .filter(|_| backs_off)

@@ -98,6 +98,9 @@ pub struct DesiredServer {
     pub pod: Binding,
     pub site: Option<Arc<Site>>,
     pub scheduling: Scheduling,
+    /// Whether its game has yet to say anything, and what the log knows to be in its way.
+    pub starting: bool,
+    pub stall: Option<Text>,
     /// Only while there is a pod to create. It travels beside the servers that share it.
     #[serde(skip)]
     pub template: Option<Arc<ServerTemplate>>,
@@ -129,6 +132,8 @@ pub struct ObservedPod {
     pub uid: PodUid,
     pub ports: Vec<AssignedPort>,
     pub site: Option<Site>,
+    /// A short cause, a colon, and the details.
+    pub stall: Option<Text>,
     pub terminating: bool,
     pub ending: Option<Ending>,
 }
@@ -145,6 +150,7 @@ pub enum Observation {
         reason: Text,
     },
     Located(Site),
+    Stalled(Option<Text>),
     Terminating,
     Ended(Ending),
     /// Confirmed at the source, not from a cache.
@@ -214,6 +220,13 @@ impl DesiredServer {
         }
         if let Some(ending) = &pod.ending {
             return Some(Observation::Ended(ending.clone()));
+        }
+        // The details change at every retry, and the log is for ever.
+        let cause = |stall: &Option<Text>| {
+            stall.as_deref().and_then(|text| text.split(':').next()).map(str::to_owned)
+        };
+        if self.starting && cause(&self.stall) != cause(&pod.stall) {
+            return Some(Observation::Stalled(pod.stall.clone()));
         }
         let site = pod.site.as_ref()?;
         let Some(known) = &self.site else { return Some(Observation::Located(site.clone())) };

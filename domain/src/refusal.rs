@@ -10,7 +10,7 @@ pub enum Refusal {
     NotFound(String),
     #[error("{0}")]
     Conflict(String),
-    #[error("{0} has changed since it was read")]
+    #[error("{0} is not as the request requires: it may have changed since it was read")]
     PreconditionFailed(String),
     #[error("{0}")]
     Forbidden(String),

@@ -100,6 +100,8 @@ pub struct Server {
     pub state: ServerState,
     /// Why it failed or shut down.
     pub reason: Option<Text>,
+    /// What keeps its pod from starting, such as an image that cannot be pulled.
+    pub stall: Option<Text>,
     pub first_ready_at: Option<Timestamp>,
     pub reserved_until: Option<Timestamp>,
     /// When its fleet gives up on it, if it has failed.
@@ -164,6 +166,13 @@ impl Server {
     pub fn is_reachable(&self) -> bool {
         let running = matches!(self.pod, Binding::Bound(_)) && self.sidecar.is_up();
         self.site.is_some() && (self.development || running)
+    }
+
+    /// Why it failed, shut down or has not started.
+    pub fn explanation(&self) -> Option<Text> {
+        let unheard = self.state == ServerState::Scheduled && self.sidecar == Link::Absent;
+        let known = self.reason.clone().or_else(|| self.stall.clone());
+        known.or_else(|| unheard.then(|| "its sidecar has not reached the gateway yet".into()))
     }
 
     pub fn awaits_cluster(&self) -> bool {

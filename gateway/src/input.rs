@@ -86,15 +86,20 @@ impl TryFrom<String> for Limit {
     }
 }
 
-pub(crate) fn precondition(request: &HttpRequest) -> Precondition {
-    match IfMatch::parse(request) {
-        _ if !request.headers().contains_key(header::IF_MATCH) => Precondition::None,
+pub(crate) fn precondition(request: &HttpRequest) -> Result<Precondition, Invalid> {
+    let has_match = request.headers().contains_key(header::IF_MATCH);
+    if let Some(none_match) = request.headers().get(header::IF_NONE_MATCH) {
+        let rule = || Invalid::field("If-None-Match", "must be *, and cannot go with If-Match");
+        return (none_match == "*" && !has_match).then_some(Precondition::Absent).ok_or_else(rule);
+    }
+    Ok(match IfMatch::parse(request) {
+        _ if !has_match => Precondition::None,
         Ok(IfMatch::Any) => Precondition::Exists,
         Ok(IfMatch::Items(tags)) => Precondition::Versions(
             tags.iter().filter_map(|tag| tag.tag().parse().ok()).map(Position).collect(),
         ),
         Err(_) => Precondition::Versions(Vec::new()),
-    }
+    })
 }
 
 pub(crate) fn etag(version: impl Display) -> (header::HeaderName, String) {

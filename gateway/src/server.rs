@@ -2,7 +2,12 @@
 
 use std::{io, net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 
-use actix_web::{HttpServer, dev::Server, web::Data};
+use actix_web::{
+    HttpServer,
+    dev::{Server, Service},
+    http::Method,
+    web::Data,
+};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use stadion_domain::id::GatewayId;
 use stadion_eventlog::Log;
@@ -68,6 +73,13 @@ impl Gateway {
                 .configure(routes::configure)
                 .into_app()
                 .app_data(shared.clone())
+                .wrap_fn(|mut request, service| {
+                    // Load balancers probe with HEAD. The connection still leaves out the body.
+                    if request.method() == Method::HEAD && !request.path().starts_with("/v1/") {
+                        request.head_mut().method = Method::GET;
+                    }
+                    service.call(request)
+                })
                 .service(actix_web::web::redirect("/", "docs/"))
                 .service(actix_web::web::redirect("/docs", "docs/"))
                 .service(docs)

@@ -1,6 +1,7 @@
 //! From a file's bytes to its documents.
 
 use serde_json::Value;
+use serde_saphyr::Error;
 use stadion_domain::{input::Invalid, spec::MAX_DOCUMENTS};
 
 pub const MAX_BYTES: usize = 3 << 20;
@@ -28,8 +29,14 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<Value>, Invalid> {
             enforce_alias_anchor_ratio: false,
         },
     };
-    serde_saphyr::from_multiple_with_options(&text, options).map_err(|error| {
+    // Files that were joined may each have brought a mark.
+    serde_saphyr::from_multiple_with_options(&text.replace("\n\u{feff}", "\n"), options).map_err(|error| {
         let cause = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-        Invalid::field("body", format_args!("cannot be read as YAML or JSON: {cause}"))
+        let advice = match error {
+            Error::Budget { .. } => format!("; the limits are {MAX_DEPTH} levels, {MAX_VALUES} values and 8 MiB of text, counting what aliases expand to"),
+            Error::NonFiniteFloat { .. } => "; if it is text, put it in quotes".to_owned(),
+            _ => String::new(),
+        };
+        Invalid::field("body", format_args!("cannot be read as YAML or JSON: {cause}{advice}"))
     })
 }

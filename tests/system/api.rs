@@ -95,7 +95,12 @@ async fn a_write_with_a_stale_etag_is_refused() {
             Reply::of(api.request(method, &path).header("If-Match", tag).json(body)).await
         };
         send(Method::PUT, "*", &document).await.problem(412, "precondition-failed");
-        let created = api.put(&path, &document).await;
+        let create = async || {
+            Reply::of(api.request(Method::PUT, &path).header("If-None-Match", "*").json(&document))
+                .await
+        };
+        let created = create().await;
+        create().await.problem(412, "precondition-failed");
         let (tag, mut read) =
             (created.headers["etag"].to_str().unwrap().to_owned(), created.is(201));
         assert_eq!(api.get(&path).await.headers["etag"], tag);
@@ -128,7 +133,16 @@ async fn a_put_must_match_its_path_and_a_scale_its_limits() {
         assert_eq!(api.put(&path, &bad).await.bad_fields(), ["replicas"], "{bad}");
     }
     assert_eq!(api.put(&path, &json!({"replicas": 7})).await.is(200)["spec"]["replicas"], 7);
-    api.get(&path).await.problem(405, "method-not-allowed");
+    let wrong_method = api.get(&path).await;
+    assert_eq!(wrong_method.headers["allow"], "PUT");
+    wrong_method.problem(405, "method-not-allowed");
+    Reply::of(api.anonymous(Method::HEAD, "/readyz")).await.is(200);
+    let conditional = api.request(Method::POST, "/v1/apply").header("If-Match", "*").json(&fleet(
+        "duel",
+        0,
+        demo_game(),
+    ));
+    assert_eq!(Reply::of(conditional).await.bad_fields(), ["If-Match"]);
     api.get("/v1/nothing").await.problem(404, "not-found");
 }
 

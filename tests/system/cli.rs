@@ -64,7 +64,7 @@ async fn a_fleet_is_applied_listed_scaled_allocated_described_and_deleted() {
         .unwrap();
         assert_eq!(dev.run("apply -f saved").ok(), "fleet/demo unchanged");
     }
-    assert!(dev.run("describe fleet demo").ok().contains("from=3 location=default to=2"));
+    assert!(dev.run("describe fleet/demo").ok().contains("from=3 location=default to=2"));
     assert_eq!(dev.run("events --type ServerAllocated -o json").ok().lines().count(), 2);
     assert_eq!(dev.run("delete -f fleet.yaml --force").ok(), "fleet/demo deleted");
     dev.api.server_gone(server).await;
@@ -88,8 +88,8 @@ async fn watches_print_changes_and_users_text_cannot_drive_the_terminal() {
     assert!(table.contains("a\\u{1b}[2J\\nb"), "{table}");
     assert!(events.line_after("ServerAllocated").await.ends_with("matchId=a\\u{1b}[2J\\nb"));
     servers.line_after("my-build  Allocated").await;
-    dev.run("delete gs my-build").ok();
-    servers.line_after("my-build  (gone)").await;
+    assert!(dev.run("delete gs absent my-build").error().contains("absent was not found"));
+    servers.line_after("my-build  (no longer listed)").await;
 }
 
 #[tokio::test]
@@ -122,7 +122,7 @@ async fn errors_say_what_to_do_next() {
     for (line, expected) in [
         (
             "apply -f development-server.yaml -f typo.yml",
-            "error: in typo.yml: 1 field is not valid, and nothing was changed\n  documents[1].spec.replica: is not a known field\nnext: correct",
+            "error: 1 field is not valid, and nothing was changed\n  typo.yml: spec.replica: is not a known field\nnext: correct",
         ),
         ("apply -f absent.yaml", "cannot read absent.yaml"),
         ("get fleet absent", "next: `stadion get` lists what there is"),

@@ -88,6 +88,7 @@ async fn a_manifest_means_the_same_however_it_was_saved() {
         ),
         ("a whole number with a point", CLEAN.replace("7654", "7654.0").into()),
         ("no final newline", CLEAN.trim_end().into()),
+        ("a mark after a join", format!("---\n\u{feff}{CLEAN}").into()),
         ("anchors", WITH_ANCHORS.into()),
         ("kubectl's output", FROM_KUBECTL.into()),
         ("Stadion's own output", stored.to_string().into()),
@@ -158,6 +159,8 @@ async fn what_cannot_be_read_or_is_beyond_a_limit_is_refused_with_its_cause() {
     for (bytes, cause) in [
         (Vec::new(), "must hold 1 to 5000 documents, not 0"),
         (format!("[{}]", "{},".repeat(5001)).into(), "must hold 1 to 5000 documents, not 5001"),
+        (b"commit: 12e4567".to_vec(), "put it in quotes"),
+        (format!("{}{}", "[".repeat(49), "]".repeat(49)).into(), "the limits are 48 levels"),
         (b"name: caf\xe9".to_vec(), "is not valid UTF-8"),
         (CLEAN.replace("  replicas: 3", "  replicas: 3\n  replicas: 4").into(), "replicas"),
         (
@@ -204,7 +207,10 @@ async fn nothing_that_would_poison_the_log_or_a_query_gets_in() {
         ["Idempotency-Key"]
     );
     for (path, fields) in [
-        ("/v1/namespaces/UPPER/fleets?limit=1001", &["limit", "namespace"][..]),
+        (
+            "/v1/namespaces/UPPER/fleets?limit=1001&labelSelector=a b",
+            &["labelSelector", "limit", "namespace"][..],
+        ),
         ("/v1/namespaces/default/allocations?matchId=%00", &["matchId"]),
         ("/v1/namespaces/default/allocations?cursor=next", &["cursor"]),
         ("/v1/namespaces/default/allocations/1", &["id"]),

@@ -140,6 +140,20 @@ async fn a_fleet_past_its_quota_backs_off_says_why_and_recovers() {
 }
 
 #[tokio::test]
+async fn a_fleet_whose_pods_fit_on_no_node_says_so() {
+    let Some(k8s) = OnKubernetes::start(&[]).await else { return };
+    let mut spec = demo_game();
+    pod_spec(&mut spec)["containers"][0]["resources"] = json!({"requests": {"cpu": "1000"}});
+    k8s.api.apply(&fleet("duel", 1, spec)).await;
+    let says_why = |status: &Value| {
+        status["waitingFor"].as_str().is_some_and(|why| why.contains("Insufficient cpu"))
+    };
+    k8s.api.fleet_where("duel", "says why it waits", says_why).await;
+    k8s.api.apply(&fleet("duel", 1, demo_game())).await;
+    assert_eq!(k8s.api.fleet_ready("duel", 1).await["waitingFor"], Value::Null);
+}
+
+#[tokio::test]
 async fn a_pod_that_the_kubelet_rejects_is_replaced() {
     let Some(k8s) = OnKubernetes::start(&[]).await else { return };
     let mut spec = demo_game();
@@ -169,7 +183,10 @@ async fn the_health_clock_starts_with_the_games_container_however_late_its_image
     silent["health"] = spec["health"].clone();
     k8s.api.apply(&server("silent", silent)).await;
     k8s.api.server_in("silent", "Unhealthy").await;
-    k8s.api.server_in("late", "Scheduled").await;
+    assert!(
+        text(&k8s.api.server_in("late", "Scheduled").await["reason"])
+            .starts_with("ErrImageNeverPull: ")
+    );
 
     load_image(&image);
     assert_eq!(play(&k8s.api.server_in("late", "Ready").await, "hello").await, "ACK: hello");

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::json;
 
 use crate::support::installation::central;
 
@@ -23,10 +23,7 @@ fn the_openapi_file_matches_the_routes() {
 async fn the_description_is_served_whole_with_a_page_to_browse_it() {
     let (api, _installation, _gateway) = central().await;
     let served = api.get("/openapi.json").await.is(200);
-    assert_eq!(
-        served,
-        serde_json::from_str::<Value>(include_str!("../../openapi/openapi.json")).unwrap()
-    );
+    assert!(served == json!(stadion_gateway::openapi()));
     for reference in
         served.to_string().split("\"$ref\":\"#").skip(1).map(|rest| rest.split('"').next().unwrap())
     {

@@ -112,7 +112,11 @@ impl Dev {
         };
         roles.spawn(async { stadion_projector::run(database).await });
         roles.spawn(async { stadion_central::run(central).await });
-        roles.spawn(async { agent.run().await.into() });
+        roles.spawn(async {
+            anyhow::Error::new(agent.run().await).context(
+                "its own agent has stopped; start `stadion dev` again, which gives it a new token",
+            )
+        });
         let work = async {
             let greet = async {
                 welcome::settle(log.clone(), &cluster, start, !self.empty).await;

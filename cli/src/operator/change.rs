@@ -19,10 +19,11 @@ use stadion_protocol::{
 use super::{
     files::Files,
     gateway::{GatewayFlags, NamespaceFlag},
-    kind::Kind,
+    kind::{Kind, Subject, SubjectParser},
     output::say,
     pair,
 };
+use crate::advice;
 
 #[derive(clap::Args)]
 pub(crate) struct Apply {
@@ -96,12 +97,13 @@ impl Scale {
 
 #[derive(clap::Args)]
 pub(crate) struct Delete {
-    #[arg(ignore_case = true, required_unless_present = "files", requires = "names")]
-    kind: Option<Kind>,
+    /// KIND, or KIND/NAME
+    #[arg(ignore_case = true, value_parser = SubjectParser, required_unless_present = "files", value_name = "KIND")]
+    subject: Option<Subject>,
     /// Their names, or a token's id
     names: Vec<Name>,
     /// Delete what these manifests declare
-    #[arg(short = 'f', long = "filename", conflicts_with = "kind", value_name = "FILE")]
+    #[arg(short = 'f', long = "filename", conflicts_with = "subject", value_name = "FILE")]
     files: Vec<PathBuf>,
     /// End a fleet's matches too, or forget a cluster's servers
     #[arg(long)]
@@ -115,32 +117,35 @@ pub(crate) struct Delete {
 impl Delete {
     pub async fn run(self) -> anyhow::Result<()> {
         let client = self.gateway.client()?;
+        let mut failures = Vec::new();
         for (kind, namespace, name) in self.targets()? {
             let force = (self.force && matches!(kind, Kind::Fleet | Kind::Cluster)).then_some(true);
-            send(
-                client
-                    .request(Method::DELETE, &kind.path(&namespace, &name))
-                    .query(&[("force", force)]),
-            )
-            .await?;
-            let drains = kind == Kind::Fleet && !self.force;
-            say(format_args!(
-                "{kind}/{name} deleted{}",
-                if drains { "; any matches play out first" } else { "" }
-            ))?;
+            let request = client.request(Method::DELETE, &kind.path(&namespace, &name));
+            let note = if kind == Kind::Fleet && !self.force {
+                "; any matches play out first"
+            } else {
+                ""
+            };
+            match send(request.query(&[("force", force)])).await {
+                Ok(_) => say(format_args!("{kind}/{name} deleted{note}"))?,
+                Err(error) => failures.push(anyhow::Error::new(error)),
+            }
         }
-        Ok(())
+        let last = failures.pop();
+        failures.iter().for_each(|error| _ = advice::report(error));
+        last.map_or(Ok(()), Err)
     }
 
     fn targets(&self) -> anyhow::Result<Vec<(Kind, Namespace, Name)>> {
-        if let Some(kind) = self.kind {
+        if let Some(Subject { kind, name }) = self.subject.clone() {
+            let names: Vec<_> = name.iter().chain(&self.names).collect();
+            ensure!(!names.is_empty(), "say which: stadion delete KIND NAME");
             ensure!(
                 kind != Kind::Allocation,
                 "an allocation is history: to end its match, delete its game server"
             );
-            return Ok(self
-                .names
-                .iter()
+            return Ok(names
+                .into_iter()
                 .map(|name| (kind, self.namespace.or_default(), name.clone()))
                 .collect());
         }

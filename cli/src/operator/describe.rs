@@ -1,5 +1,6 @@
 //! One object with its history.
 
+use anyhow::Context;
 use serde_json::Value;
 use stadion_domain::name::Name;
 use stadion_protocol::{client::ClientError, rest::ProblemKind};
@@ -7,7 +8,7 @@ use stadion_protocol::{client::ClientError, rest::ProblemKind};
 use super::{
     events::{self, Query},
     gateway::{GatewayFlags, NamespaceFlag},
-    kind::Kind,
+    kind::{Kind, Subject, SubjectParser},
     output::{Format, plain, say},
 };
 
@@ -20,10 +21,11 @@ const OF_A_CLUSTER: &str =
 
 #[derive(clap::Args)]
 pub(crate) struct Describe {
-    #[arg(ignore_case = true)]
-    kind: Kind,
+    /// KIND, or KIND/NAME
+    #[arg(ignore_case = true, value_parser = SubjectParser, value_name = "KIND")]
+    subject: Subject,
     /// A name, or the id of an allocation or a token. One that is gone still has its history
-    name: Name,
+    name: Option<Name>,
     #[command(flatten)]
     namespace: NamespaceFlag,
     #[command(flatten)]
@@ -32,9 +34,14 @@ pub(crate) struct Describe {
 
 impl Describe {
     pub async fn run(self) -> anyhow::Result<()> {
+        let name = self
+            .name
+            .as_ref()
+            .or(self.subject.name.as_ref())
+            .context("say which: stadion describe KIND NAME")?;
         let client = self.gateway.client()?;
         let object = match client
-            .get::<Value>(&self.kind.path(&self.namespace.or_default(), &self.name))
+            .get::<Value>(&self.subject.kind.path(&self.namespace.or_default(), name))
             .await
         {
             Err(ClientError::Problem(problem)) if problem.is(ProblemKind::NotFound) => {
@@ -42,18 +49,23 @@ impl Describe {
             }
             other => Ok(other?),
         };
-        let history = match self.history(object.as_ref().ok()) {
+        let history = match self.history(name, object.as_ref().ok()) {
             Some(query) => events::latest(&client, &query, HISTORY).await,
             None => Ok(Vec::new()),
         };
         match object {
             Ok(object) => Format::Yaml.print(&object, &[], &[])?,
             Err(_) if history.as_ref().is_ok_and(|events| !events.is_empty()) => {
-                say(format_args!("The {} {} no longer exists.", self.kind, self.name))?;
+                say(format_args!("The {} {} no longer exists.", self.subject.kind, name))?;
             }
             Err(missing) => return Err(missing.into()),
         }
-        let history = history?;
+        let history = match history {
+            Err(ClientError::Problem(problem)) if problem.is(ProblemKind::Forbidden) => {
+                return say(format_args!("\nThere is no history to show, since {problem}."));
+            }
+            other => other?,
+        };
         if !history.is_empty() {
             say(format_args!("\nHistory (at most the last {HISTORY}; `stadion events` has all):"))?;
             events::print_headings(Format::Table)?;
@@ -61,10 +73,10 @@ impl Describe {
         history.iter().try_for_each(|event| events::print(Format::Table, event))
     }
 
-    fn history(&self, object: Option<&Value>) -> Option<Query> {
+    fn history(&self, name: &Name, object: Option<&Value>) -> Option<Query> {
         let (namespace, name) =
-            (("namespace", self.namespace.or_default().to_string()), self.name.to_string());
-        Some(match self.kind {
+            (("namespace", self.namespace.or_default().to_string()), name.to_string());
+        Some(match self.subject.kind {
             Kind::Fleet => vec![namespace, ("fleet", name), ("type", OF_A_FLEET.to_owned())],
             Kind::GameServer => vec![namespace, ("server", name)],
             Kind::Allocation => vec![namespace, ("server", plain(&object?["gameServerName"]))],

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, ensure};
 use serde_json::Value;
-use stadion_domain::{name::Namespace, spec::Manifest};
+use stadion_domain::{input::Fault, name::Namespace, spec::Manifest};
 use stadion_protocol::{client::ClientError, documents, rest::ProblemKind};
 
 /// Each file's documents.
@@ -32,18 +32,27 @@ impl Files {
         self.0.iter().flat_map(|(_, documents)| documents.clone()).collect()
     }
 
-    /// The gateway numbers documents across all files, so this says which files are at fault.
+    /// The gateway numbers documents across all files, so with several, each is checked here to
+    /// name its own faults.
     pub fn blame(&self, error: ClientError, namespace: Option<&Namespace>) -> anyhow::Error {
-        let is_invalid =
-            matches!(&error, ClientError::Problem(problem) if problem.is(ProblemKind::Invalid));
-        let faulty = self.0.iter().filter(|(_, documents)| {
-            is_invalid && Manifest::parse_all(documents.clone(), namespace).is_err()
+        let ClientError::Problem(mut problem) = error else { return error.into() };
+        let files =
+            self.0.iter().filter(|(_, documents)| self.0.len() > 1 && !documents.is_empty());
+        let faults = files.flat_map(|(file, documents)| {
+            let faults = Manifest::parse_all(documents.clone(), namespace)
+                .err()
+                .into_iter()
+                .flat_map(|invalid| invalid.0);
+            faults.map(|fault| Fault {
+                field: format!("{}: {}", file.display(), fault.field),
+                ..fault
+            })
         });
-        let names: Vec<_> = faulty.map(|(file, _)| file.display().to_string()).collect();
-        match names.is_empty() {
-            true => error.into(),
-            false => anyhow::Error::new(error).context(format!("in {}", names.join(", "))),
+        let faults: Vec<_> = faults.collect();
+        if problem.is(ProblemKind::Invalid) && !faults.is_empty() {
+            problem.errors = faults;
         }
+        ClientError::Problem(problem).into()
     }
 }
 

@@ -40,7 +40,7 @@ impl GatewayFlags {
             self.given()?
         } else {
             let dev = dev::folder::running().context(
-                "there is no gateway: start `stadion dev`, or set STADION_URL and STADION_TOKEN",
+                "there is no gateway: start `stadion dev`, or set STADION_DATA_DIR to the folder of one that runs, or STADION_URL and STADION_TOKEN",
             )?;
             (Endpoint { url: dev.url, ca: None }, self.token.clone().unwrap_or(dev.token))
         };

@@ -15,7 +15,7 @@ use tokio::{sync::Notify, time::Instant};
 use super::{
     events::{self, Query},
     gateway::{GatewayFlags, NamespaceFlag},
-    kind::Kind,
+    kind::{Kind, Subject, SubjectParser},
     output::{Format, FormatFlag, plain, say, table},
 };
 
@@ -25,8 +25,9 @@ const LEAST_PAUSE: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
 pub(crate) struct Get {
-    #[arg(ignore_case = true)]
-    kind: Kind,
+    /// KIND, or KIND/NAME
+    #[arg(ignore_case = true, value_parser = SubjectParser, value_name = "KIND")]
+    subject: Subject,
     /// A name, or the id of an allocation or a token
     #[arg(conflicts_with_all = ["selector", "fleet", "state", "match_id", "all"])]
     name: Option<Name>,
@@ -57,9 +58,10 @@ pub(crate) struct Get {
 }
 
 impl Get {
-    pub async fn run(self) -> anyhow::Result<()> {
+    pub async fn run(mut self) -> anyhow::Result<()> {
+        self.name = self.name.or(self.subject.name.take());
         let (of_servers, of_allocations) =
-            (self.kind == Kind::GameServer, self.kind == Kind::Allocation);
+            (self.subject.kind == Kind::GameServer, self.subject.kind == Kind::Allocation);
         ensure!(self.state.is_none() || of_servers, "--state is only for gameservers");
         ensure!(self.match_id.is_none() || of_allocations, "--match-id is only for allocations");
         ensure!(
@@ -73,10 +75,11 @@ impl Get {
         let items = self.read(&client).await?;
         if items.is_empty() && self.format.output == Format::Table {
             let place = self
+                .subject
                 .kind
                 .is_namespaced()
                 .then(|| format!(" in the namespace {}", self.namespace.or_default()));
-            eprintln!("There are no such {}s{}.", self.kind, place.unwrap_or_default());
+            eprintln!("There are no such {}s{}.", self.subject.kind, place.unwrap_or_default());
             return Ok(());
         }
         let whole = items
@@ -84,13 +87,13 @@ impl Get {
             .filter(|_| self.name.is_some())
             .cloned()
             .unwrap_or_else(|| json!({"items": items}));
-        self.format.output.print(&whole, self.kind.columns(), &items)
+        self.format.output.print(&whole, self.subject.kind.columns(), &items)
     }
 
     async fn read(&self, client: &Client) -> Result<Vec<Value>, ClientError> {
         let namespace = self.namespace.or_default();
         if let Some(name) = &self.name {
-            return Ok(vec![client.get(&self.kind.path(&namespace, name)).await?]);
+            return Ok(vec![client.get(&self.subject.kind.path(&namespace, name)).await?]);
         }
         let filters = [
             ("labelSelector", &self.selector),
@@ -100,8 +103,8 @@ impl Get {
         ];
         let query: Query =
             filters.into_iter().filter_map(|(key, value)| Some((key, value.clone()?))).collect();
-        let path = self.kind.list_path(&namespace);
-        if self.kind != Kind::Allocation || self.all {
+        let path = self.subject.kind.list_path(&namespace);
+        if self.subject.kind != Kind::Allocation || self.all {
             return client.list(&path, &query).await;
         }
         let request =
@@ -116,6 +119,7 @@ impl Get {
     /// Reads again after each event, spending at most half of its time on that.
     async fn watch(&self, client: &Client) -> anyhow::Result<()> {
         let namespace = self
+            .subject
             .kind
             .is_namespaced()
             .then(|| ("namespace", self.namespace.or_default().to_string()));
@@ -153,7 +157,7 @@ impl Get {
         shown: Option<BTreeMap<String, Value>>,
         items: Vec<Value>,
     ) -> anyhow::Result<BTreeMap<String, Value>> {
-        let (format, columns) = (self.format.output, self.kind.columns());
+        let (format, columns) = (self.format.output, self.subject.kind.columns());
         let name = |item: &Value| {
             columns.first().map(|column| plain(column.value(item))).unwrap_or_default()
         };
@@ -175,8 +179,9 @@ impl Get {
             }
         }
         // An allocation that is no longer listed has only become old.
-        for name in gone.keys().filter(|_| self.kind != Kind::Allocation) {
-            format.print_streamed(&json!({"gone": name}), &format!("{name}  (gone)"))?;
+        for name in gone.keys().filter(|_| self.subject.kind != Kind::Allocation) {
+            format
+                .print_streamed(&json!({"gone": name}), &format!("{name}  (no longer listed)"))?;
         }
         Ok(items.into_iter().map(|item| (name(&item), item)).collect())
     }

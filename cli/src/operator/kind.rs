@@ -1,5 +1,11 @@
 //! The kinds of object: where each lives in the API, and its table.
 
+use std::ffi::OsStr;
+
+use clap::{
+    Arg, Command, ValueEnum,
+    builder::{EnumValueParser, PossibleValue, TypedValueParser},
+};
 use stadion_domain::{
     name::{Name, Namespace},
     spec,
@@ -7,7 +13,7 @@ use stadion_domain::{
 
 use super::output::Column::{self, Age, Field, Scope};
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum, strum::Display)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub(super) enum Kind {
     #[value(name = "fleets", aliases = ["fleet", "flt"])]
@@ -20,6 +26,40 @@ pub(super) enum Kind {
     Cluster,
     #[value(name = "tokens", alias = "token")]
     Token,
+}
+
+/// The first argument of `get`, `describe` and `delete`: `KIND` or `KIND/NAME`.
+#[derive(Clone)]
+pub(super) struct Subject {
+    pub kind: Kind,
+    pub name: Option<Name>,
+}
+
+#[derive(Clone)]
+pub(super) struct SubjectParser;
+
+impl TypedValueParser for SubjectParser {
+    type Value = Subject;
+
+    fn parse_ref(
+        &self,
+        command: &Command,
+        arg: Option<&Arg>,
+        value: &OsStr,
+    ) -> Result<Subject, clap::Error> {
+        let text = value.to_string_lossy();
+        let (kind, name) =
+            text.split_once('/').map_or((&*text, None), |(kind, name)| (kind, Some(name)));
+        let name = name.map(|name| str::parse::<Name>.parse_ref(command, arg, name.as_ref()));
+        Ok(Subject {
+            kind: EnumValueParser::new().parse_ref(command, arg, kind.as_ref())?,
+            name: name.transpose()?,
+        })
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue>>> {
+        Some(Box::new(Kind::value_variants().iter().filter_map(ValueEnum::to_possible_value)))
+    }
 }
 
 impl From<spec::Kind> for Kind {

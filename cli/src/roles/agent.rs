@@ -116,6 +116,12 @@ impl Agent {
             gateway: Endpoint { url: self.sidecar_url.clone().unwrap_or(url), ca },
             policy: PodPolicy { allow_privileged: self.allow_privileged, service_accounts },
         };
+        if ["//localhost", "//127.", "//[::1]"]
+            .iter()
+            .any(|host| settings.gateway.url.contains(host))
+        {
+            tracing::warn!("pods cannot reach a gateway on loopback: pass --sidecar-url");
+        }
         Ok(Kubernetes::connect(self.namespaces.iter().cloned().collect(), settings).await?)
     }
 

@@ -49,6 +49,11 @@ fn observe(d: &mut Draft, server: &Server, observation: &Observation) {
             }
         }
         (_, _, Observation::Located(site)) => locate(d, server, site),
+        (_, _, Observation::Stalled(reason)) => {
+            if server.state < ServerState::RequestReady && server.stall != *reason {
+                d.emit(server, Event::ServerStallChanged { reason: reason.clone() });
+            }
+        }
         (_, _, Observation::Ended(ending)) => end(d, server, ending),
         (_, _, Observation::Gone) => fail(d, server, "its pod is gone".to_owned(), None),
         (

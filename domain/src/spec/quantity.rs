@@ -1,6 +1,6 @@
 //! Kubernetes's quantities, such as `500m` and `2Gi`, compared by value rather than as text.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, iter::Sum, str::FromStr};
 
 const NANOS: i128 = 1_000_000_000;
 const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
@@ -28,6 +28,12 @@ impl Quantity {
 
     pub fn is_multiple_of(self, unit: Self) -> bool {
         self.0.checked_rem(unit.0) == Some(0)
+    }
+}
+
+impl Sum for Quantity {
+    fn sum<I: Iterator<Item = Self>>(amounts: I) -> Self {
+        Self(amounts.fold(0, |total, amount| total.saturating_add(amount.0)))
     }
 }
 

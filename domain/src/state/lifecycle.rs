@@ -50,6 +50,7 @@ impl Server {
             deleted_at: None,
             state: if needs_ports { ServerState::PortAllocation } else { ServerState::Creating },
             reason: None,
+            stall: None,
             first_ready_at: None,
             reserved_until: None,
             retry_at: None,
@@ -88,6 +89,7 @@ impl Server {
                 self.site = Some(site.clone());
                 self.advance(S::Scheduled);
             }
+            Event::ServerStallChanged { reason } => self.stall.clone_from(reason),
             Event::ServerReadinessRequested {} => self.enter(S::RequestReady),
             Event::ServerBecameReady {} => {
                 self.enter(S::Ready);
@@ -128,7 +130,7 @@ impl Server {
     }
 
     fn enter(&mut self, state: ServerState) {
-        (self.state, self.reserved_until) = (state, None);
+        (self.state, self.reserved_until, self.stall) = (state, None, None);
     }
 
     fn allocate(&mut self, record: &Record) {

@@ -26,7 +26,7 @@ use crate::{
     id::{ClusterUid, FleetUid, GatewayId, Position, ServerUid},
     name::{Name, Namespace},
     pod::{Binding, DesiredServer, Goal},
-    server::{Server, Standing},
+    server::{Server, ServerState, Standing},
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -147,6 +147,8 @@ impl State {
             pod: server.pod,
             site: server.site.clone(),
             scheduling: fleet.map_or(template.spec.scheduling, |fleet| fleet.settings.scheduling),
+            starting: server.state < ServerState::RequestReady,
+            stall: server.stall.clone(),
             template: to_create.then(|| template.clone()),
         })
     }

@@ -105,6 +105,7 @@ impl Objects {
                 tallies: Default::default(),
                 retries: Vec::new(),
                 last_failure: None,
+                last_stall: None,
                 allocations: 0,
                 version: record.position,
                 created_at: record.time,
@@ -198,6 +199,10 @@ fn note_in_fleet(fleet: &mut Fleet, record: &Record) -> Option<()> {
         }
         Event::ServerAllocated { .. } | Event::ServerSelfAllocated {} => {
             fleet.allocations += 1;
+            return Some(());
+        }
+        Event::ServerStallChanged { reason } => {
+            fleet.last_stall = Some(reason.clone()?);
             return Some(());
         }
         Event::ServerBecameUnhealthy(demise) | Event::ServerPodRefused(demise) => (demise, true),

@@ -23,7 +23,7 @@ fn desired() -> DesiredServer {
 }
 
 fn pod(site: Option<Site>) -> ObservedPod {
-    ObservedPod { uid: POD, ports: Vec::new(), site, terminating: false, ending: None }
+    ObservedPod { uid: POD, ports: Vec::new(), site, stall: None, terminating: false, ending: None }
 }
 
 #[test]
@@ -71,6 +71,23 @@ fn an_address_that_vanishes_briefly_is_ignored_and_one_that_stays_away_is_report
         assert_eq!(at(second, site), None);
     }
     assert_eq!(at(121, &private), Some(Step::Report(Observation::Located(private.clone()))));
+}
+
+#[test]
+fn a_stall_is_reported_when_its_cause_changes_and_not_for_every_retry() {
+    let server = DesiredServer {
+        pod: Binding::Bound(POD),
+        stall: Some("ErrImagePull: try 1".into()),
+        ..desired()
+    };
+    let mut grace = AddressGrace { missing_since: None, period: SignedDuration::ZERO };
+    for (stall, is_news) in
+        [(Some("ErrImagePull: try 2"), false), (Some("Unschedulable: full"), true), (None, true)]
+    {
+        let seen = ObservedPod { stall: stall.map(Into::into), ..pod(None) };
+        let step = server.next_step(Some(&seen), &mut grace, Timestamp::UNIX_EPOCH);
+        assert_eq!(step, is_news.then_some(Step::Report(Observation::Stalled(seen.stall))));
+    }
 }
 
 fn ports(specs: Value) -> Vec<PortSpec> {

@@ -221,7 +221,14 @@ impl Chance {
 
     fn upset(&mut self, state: &State, server: &Server) -> Option<Command> {
         let seen = server.last_allocation.filter(|_| self.below(3) > 0);
-        let call = match self.below(24) {
+        let call = match self.below(26) {
+            24 | 25 => {
+                return observe(
+                    state,
+                    server,
+                    Observation::Stalled((self.below(3) > 0).then(|| "Unschedulable: full".into())),
+                );
+            }
             0 => return observe(state, server, self.created()),
             1 => return observe(state, server, self.located()),
             2 => return observe(state, server, Observation::Gone),

@@ -66,7 +66,7 @@ fn allocated_and_reserved_servers_fill_the_size_and_are_never_removed() {
         [Allocated, Reserved, Shutdown].map(|state| world.in_state(state)),
         [[playing], [reserved], [free]]
     );
-    assert_eq!(waiting_for(&world).unwrap(), "2 servers beyond the fleet's size are in use");
+    assert_eq!(waiting_for(&world).unwrap(), "servers beyond the fleet's size are in use: 2");
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn servers_on_a_dead_node_do_not_displace_sound_ones_and_are_replaced_once_evict
     world.scale("duel", 2);
     assert_eq!(
         waiting_for(&world).unwrap(),
-        "1 unused servers are out of touch; check their nodes"
+        "unused servers are out of touch, so check their nodes: 1"
     );
     world.observe(dead, Observation::Terminating);
     world.settle();
@@ -211,7 +211,7 @@ fn a_deleted_fleet_does_not_wait_out_its_back_off() {
     });
     world.run(Command::DeleteFleet { fleet: target("duel"), force: false });
     world.settle();
-    assert_eq!(waiting_for(&world).unwrap(), "being deleted, once its last 2 servers have ended");
+    assert_eq!(waiting_for(&world).unwrap(), "being deleted; servers still to end: 2");
     failed
         .into_iter()
         .for_each(|server| assert_eq!(world.observe(server, Observation::Gone), ["ServerRemoved"]));

@@ -127,6 +127,7 @@ fn names_labels_and_quantities_are_checked_deep_inside_the_pod() {
             from(json!({"resourceFieldRef": {"resource": "limits.cpu", "divisor": "7"}})),
             "divisor",
         ),
+        ("containers.0.env", from(json!({"resourceFieldRef": {"resource": "cpu"}})), "resource"),
         (
             "containers.0.envFrom",
             json!([{"configMapRef": {"name": "Bad_Name"}}]),
@@ -138,6 +139,14 @@ fn names_labels_and_quantities_are_checked_deep_inside_the_pod() {
             "hugepages-2Mi",
         ),
         ("containers.0.resources.limits", json!({"hugepages-2Mi": "4Mi"}), "resources"),
+        ("containers.0.readinessProbe", json!({"httpGet": {"port": "8080"}}), "port"),
+        ("containers.0.readinessProbe", json!({"periodSeconds": 1}), "readinessProbe"),
+        (
+            "volumes",
+            json!([{"name": "v", "secret": {"secretName": "s", "defaultMode": 644}}]),
+            "defaultMode",
+        ),
+        ("resources.limits", json!({"ephemeral-storage": "1Gi"}), "ephemeral-storage"),
         ("containers.0.args", json!(["a".repeat(1 << 20)]), "spec"),
     ] {
         let fields =

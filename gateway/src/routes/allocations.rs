@@ -96,7 +96,7 @@ pub(super) async fn list_allocations(
     Params(InNamespace { namespace }, query): Params<InNamespace, AllocationQuery>,
 ) -> Reply {
     caller.may_in(Action::Read, &namespace)?;
-    let selection = query.page()?;
+    let selection = query.page();
     if selection.cursor.as_ref().is_some_and(|cursor| cursor.parse::<i64>().is_err()) {
         return Err(Invalid::field("cursor", "must be the `next` of a page of this list").into());
     }

@@ -9,8 +9,8 @@ use stadion_domain::{
     name::Namespace,
     spec::{Kind, Manifest, Naming},
 };
-use stadion_protocol::rest::ApplyResult;
-use utoipa::IntoParams;
+use stadion_protocol::rest::{ApplyResult, Fleet, GameServer};
+use utoipa::{IntoParams, ToSchema};
 
 use super::params::Named;
 use crate::{
@@ -31,13 +31,22 @@ pub(super) struct ApplyQuery {
     dry_run: Option<bool>,
 }
 
+/// A manifest.
+#[derive(serde::Serialize, ToSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "it is only for the description")]
+enum Document {
+    Fleet(Box<Fleet>),
+    GameServer(Box<GameServer>),
+}
+
 /// Apply manifests
 ///
 /// One or more Fleet and GameServer documents, all or nothing.
 #[utoipa::path(
     tag = "Manifests",
     params(ApplyQuery),
-    request_body(content((String = "application/yaml"), (Value = "application/json"))),
+    request_body(content((String = "application/yaml"), (Vec<Document> = "application/json"))),
     responses(
         (status = 200, description = "What became of each document", body = ApplyResult),
         (status = 409, description = "An object cannot be changed in this way"),
@@ -51,6 +60,13 @@ pub(super) async fn apply(
     payload: Payload,
 ) -> Reply {
     caller.may(Action::Operate)?;
+    if input::precondition(&request)? != Precondition::None {
+        return Err(Invalid::field(
+            "If-Match",
+            "a condition is for one object: PUT it at its own path",
+        )
+        .into());
+    }
     let read = move |documents| Manifest::parse_all(documents, namespace.as_ref());
     let manifests = input::documents(&request, payload, read).await?;
     manifests
@@ -82,7 +98,7 @@ pub(super) async fn put(
         })
     };
     let manifests = input::documents(request, payload, read).await?;
-    let applied = submit(caller, manifests, input::precondition(request), false).await?;
+    let applied = submit(caller, manifests, input::precondition(request)?, false).await?;
     let created = applied.iter().any(|applied| applied.result == Change::Created);
     Ok(if created { HttpResponse::Created() } else { HttpResponse::Ok() })
 }

@@ -55,7 +55,7 @@ pub(super) async fn list_clusters(
     Params(_root, query): Params<Nothing, Paged>,
 ) -> Reply {
     caller.may(Action::Audit)?;
-    let clusters = caller.reader().await?.clusters(&query.page()?).await?;
+    let clusters = caller.reader().await?.clusters(&query.page()).await?;
     Ok(HttpResponse::Ok().json(page(clusters, |c| Some(ClusterInfo::new(&c, &caller.scope)))))
 }
 
@@ -109,7 +109,7 @@ pub(super) async fn put_cluster(
             .inspect(|spec| check_labels(&spec.labels, &at.key("labels")))
     })?;
     let command =
-        Command::PutCluster { name: name.clone(), spec, precondition: precondition(&request) };
+        Command::PutCluster { name: name.clone(), spec, precondition: precondition(&request)? };
     let response = match caller.submit(command).await? {
         Outcome::Put(Change::Created) => HttpResponse::Created(),
         _ => HttpResponse::Ok(),
@@ -137,7 +137,7 @@ pub(super) async fn delete_cluster(
     request: HttpRequest,
 ) -> Reply {
     caller.may_everywhere(Action::Administer)?;
-    let (precondition, force) = (precondition(&request), force.unwrap_or_default());
+    let (precondition, force) = (precondition(&request)?, force.unwrap_or_default());
     caller.submit(Command::DeleteCluster { name, precondition, force }).await?;
     Ok(HttpResponse::NoContent().finish())
 }

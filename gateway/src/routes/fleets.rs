@@ -50,7 +50,7 @@ pub(super) async fn list_fleets(
     Params(InNamespace { namespace }, query): Params<InNamespace, Paged>,
 ) -> Reply {
     caller.may_in(Action::Read, &namespace)?;
-    let selection = Selection { namespace: Some(namespace), ..query.page()? };
+    let selection = Selection { namespace: Some(namespace), ..query.page() };
     caller.show(&mut HttpResponse::Ok(), &read(&caller, &selection).await?)
 }
 
@@ -122,7 +122,7 @@ pub(super) async fn scale_fleet(
         check_replicas(replicas, &at.key("replicas"));
         Some(replicas)
     })?;
-    caller.submit(Command::ScaleFleet { fleet: path.target(&request), replicas }).await?;
+    caller.submit(Command::ScaleFleet { fleet: path.target(&request)?, replicas }).await?;
     written(&caller, HttpResponse::Ok(), &path)
 }
 
@@ -145,7 +145,7 @@ pub(super) async fn delete_fleet(
     request: HttpRequest,
 ) -> Reply {
     caller.may_in(Action::Operate, &path.namespace)?;
-    let (fleet, force) = (path.target(&request), force.unwrap_or_default());
+    let (fleet, force) = (path.target(&request)?, force.unwrap_or_default());
     caller.submit(Command::DeleteFleet { fleet, force }).await?;
     Ok(HttpResponse::Accepted().finish())
 }

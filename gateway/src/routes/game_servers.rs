@@ -55,7 +55,7 @@ pub(super) async fn list_game_servers(
 ) -> Reply {
     caller.may_in(Action::Read, &namespace)?;
     let (fleet, state) = (query.fleet.clone(), query.state);
-    let selection = Selection { namespace: Some(namespace), fleet, state, ..query.page()? };
+    let selection = Selection { namespace: Some(namespace), fleet, state, ..query.page() };
     caller.show(&mut HttpResponse::Ok(), &read(&caller, &selection).await?)
 }
 
@@ -120,6 +120,6 @@ pub(super) async fn delete_game_server(
     request: HttpRequest,
 ) -> Reply {
     caller.may_in(Action::Operate, &path.namespace)?;
-    caller.submit(Command::DeleteServer { server: path.target(&request) }).await?;
+    caller.submit(Command::DeleteServer { server: path.target(&request)? }).await?;
     Ok(HttpResponse::Accepted().finish())
 }

@@ -11,11 +11,14 @@ mod probes;
 mod runtime;
 mod tokens;
 
-use actix_web::HttpRequest;
+use std::sync::LazyLock;
+
+use actix_web::{HttpRequest, HttpResponse, ResponseError, http::header::ALLOW};
 use stadion_protocol::rest::ProblemKind;
+use utoipa::openapi::OpenApi;
 use utoipa_actix_web::service_config::ServiceConfig;
 
-use crate::error::{ApiError, Reply};
+use crate::error::ApiError;
 
 /// Only `service` puts a route into the OpenAPI description, from which the test of roles takes
 /// its list.
@@ -50,13 +53,23 @@ pub(crate) fn configure(config: &mut ServiceConfig) {
         .service(probes::readyz);
 }
 
-pub(crate) async fn unknown(request: HttpRequest) -> Reply {
-    let kind = match request.resource_map().has_resource(request.path()) {
-        true => ProblemKind::MethodNotAllowed,
-        false => ProblemKind::NotFound,
+pub(crate) async fn unknown(request: HttpRequest) -> HttpResponse {
+    static SPEC: LazyLock<OpenApi> = LazyLock::new(crate::openapi);
+    let detail = format!("there is no {} {}; see /docs", request.method(), request.path());
+    let pattern = request.resource_map().match_pattern(request.path());
+    let Some(item) = pattern.and_then(|pattern| SPEC.paths.paths.get(&pattern)) else {
+        return ApiError::new(ProblemKind::NotFound, detail).error_response();
     };
-    Err(ApiError::new(
-        kind,
-        format_args!("there is no {} {}; see /docs", request.method(), request.path()),
-    ))
+    let methods =
+        [("GET", &item.get), ("PUT", &item.put), ("POST", &item.post), ("DELETE", &item.delete)];
+    let allowed: Vec<_> = methods
+        .iter()
+        .filter(|(_, operation)| operation.is_some())
+        .map(|(name, _)| *name)
+        .collect();
+    let mut response = ApiError::new(ProblemKind::MethodNotAllowed, detail).error_response();
+    if let Ok(allowed) = allowed.join(", ").parse() {
+        response.headers_mut().insert(ALLOW, allowed);
+    }
+    response
 }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use stadion_domain::{
     command::Target,
     input::Invalid,
-    name::{Name, Namespace, Text},
+    name::{Name, Namespace},
     refusal::Refusal,
 };
 use stadion_projector::{Listing, Selection};
@@ -13,7 +13,7 @@ use stadion_protocol::rest::Page;
 use utoipa::IntoParams;
 use uuid::Uuid;
 
-use crate::input::{Limit, parsed, precondition};
+use crate::input::{parsed, precondition};
 
 #[derive(Default, Deserialize, IntoParams)]
 #[serde(default)]
@@ -34,9 +34,9 @@ pub(super) struct Named {
 }
 
 impl Named {
-    pub fn target(&self, request: &HttpRequest) -> Target {
+    pub fn target(&self, request: &HttpRequest) -> Result<Target, Invalid> {
         let (namespace, name) = (self.namespace.clone(), self.name.clone());
-        Target { namespace, name, precondition: precondition(request) }
+        Ok(Target { namespace, name, precondition: precondition(request)? })
     }
 
     pub fn selection(&self) -> Selection {
@@ -72,6 +72,9 @@ pub(super) struct Conditional {
     /// Go ahead only if this is still the object's `ETag`.
     #[param(rename = "If-Match")]
     version: Option<String>,
+    /// With `*`, go ahead only if the object does not exist.
+    #[param(rename = "If-None-Match")]
+    absent: Option<String>,
 }
 
 /// Declares a list's query: the parameters that every list has, and its own filters.
@@ -87,13 +90,20 @@ macro_rules! list_query {
             #[param(value_type = Option<String>)]
             cursor: Option<stadion_domain::name::Text>,
             /// As for `kubectl -l`: `a=b,c!=d,e in (f,g),h,!i`.
-            label_selector: Option<String>,
+            #[serde(deserialize_with = "crate::input::parsed")]
+            #[param(value_type = Option<String>)]
+            label_selector: Option<stadion_domain::selector::LabelSelector>,
             $($(#[$attribute])* $field: $type),*
         }
 
         impl $name {
-            pub fn page(&self) -> Result<stadion_projector::Selection, stadion_domain::input::Invalid> {
-                $crate::routes::params::select(self.limit, &self.cursor, &self.label_selector)
+            pub fn page(&self) -> stadion_projector::Selection {
+                stadion_projector::Selection {
+                    labels: self.label_selector.clone().unwrap_or_default(),
+                    cursor: self.cursor.clone().filter(|cursor| !cursor.is_empty()),
+                    limit: self.limit.0,
+                    ..Default::default()
+                }
             }
         }
     };
@@ -101,16 +111,6 @@ macro_rules! list_query {
 pub(super) use list_query;
 
 list_query!(Paged {});
-
-pub(super) fn select(
-    Limit(limit): Limit,
-    cursor: &Option<Text>,
-    labels: &Option<String>,
-) -> Result<Selection, Invalid> {
-    let labels = labels.as_deref().unwrap_or_default().parse()?;
-    let cursor = cursor.clone().filter(|cursor| !cursor.is_empty());
-    Ok(Selection { labels, cursor, limit, ..Selection::default() })
-}
 
 pub(super) fn page<T, U>(listing: Listing<T>, show: impl FnMut(T) -> Option<U>) -> Page<U> {
     Page { items: listing.items.into_iter().filter_map(show).collect(), next: listing.next }

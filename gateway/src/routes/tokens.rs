@@ -32,7 +32,7 @@ pub(super) async fn list_tokens(
     Params(_root, query): Params<Nothing, Paged>,
 ) -> Reply {
     caller.may(Action::Administer)?;
-    let tokens = caller.reader().await?.tokens(&query.page()?).await?;
+    let tokens = caller.reader().await?.tokens(&query.page()).await?;
     let visible =
         page(tokens, |t| caller.scope.includes(&t.namespaces).then(|| TokenInfo::from(t)));
     Ok(HttpResponse::Ok().json(visible))

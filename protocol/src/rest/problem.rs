@@ -39,7 +39,7 @@ impl ProblemKind {
             Self::RequestTimeout => (408, "The body took too long to arrive"),
             Self::Conflict => (409, "The object is not in a state that allows this"),
             Self::CursorGone => (410, "The log does not have this position"),
-            Self::PreconditionFailed => (412, "If-Match does not match"),
+            Self::PreconditionFailed => (412, "A condition on the request does not hold"),
             Self::TooLarge => (413, "The body is too large"),
             Self::Invalid => (422, "The input is not valid"),
             Self::IdempotencyKeyReused => (422, "The Idempotency-Key belongs to another request"),

@@ -139,7 +139,7 @@ pub struct GameServer {
 #[serde(rename_all = "camelCase")]
 pub struct GameServerStatus {
     pub state: ServerState,
-    /// Why it failed or shut down.
+    /// Why it failed, shut down or has not started.
     pub reason: Option<Text>,
     /// Empty until it is scheduled, as are `addresses` and `nodeName`.
     pub address: String,
@@ -177,7 +177,7 @@ impl GameServer {
             metadata: ObjectMeta::new(identity, &server.metadata, server.version, life),
             status: GameServerStatus {
                 state: server.state,
-                reason: server.reason.clone(),
+                reason: server.explanation(),
                 address: site.map(|site| site.address.to_string()).unwrap_or_default(),
                 addresses: site.map(|site| site.addresses.clone()).unwrap_or_default(),
                 ports: server.ports.clone(),

@@ -81,8 +81,8 @@ impl Inventory {
         let site = pod.place.as_ref().and_then(|(node, own)| {
             Site::on_node(node.clone(), self.nodes.get(node)?.iter().chain(own).cloned().collect())
         });
-        let Pod { uid, ports, terminating, ending, .. } = pod.clone();
-        ObservedPod { uid, ports, site, terminating, ending }
+        let Pod { uid, ports, stall, terminating, ending, .. } = pod.clone();
+        ObservedPod { uid, ports, site, stall, terminating, ending }
     }
 
     pub fn uses(&self, port: u16) -> usize {

@@ -50,6 +50,7 @@ pub struct Pod {
     pub ports: Vec<AssignedPort>,
     /// Its node and its own addresses, once it has both.
     pub place: Option<(Text, Vec<TypedAddress>)>,
+    pub stall: Option<Text>,
     pub terminating: bool,
     pub ending: Option<Ending>,
 }

@@ -1,126 +1,102 @@
-//! Kubernetes's rules for the names, labels and ports that lie deep inside a pod.
+//! Kubernetes's rules for the names, ports and references that lie deep inside a pod.
 
 use serde_json::Value;
 
-use super::HANDLERS;
+use super::{
+    HANDLERS,
+    placement::labels,
+    rules::{Rule, dns_label, dns_name, key, required, text},
+};
 use crate::{
     input::{Field, visit},
-    name::{self, BadName},
+    name,
 };
 
-type Rule = fn(&Value, &Field);
-
 const CONTAINERS: [&str; 2] = ["containers.*", "initContainers.*"];
-const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
-const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
-const IN_A_POD: [(&str, Rule); 21] = [
+const IN_A_POD: &[(&str, Rule)] = &[
     ("hostname", dns_label),
     ("subdomain", dns_label),
     ("nodeName", dns_name),
     ("serviceAccount", dns_name),
     ("serviceAccountName", dns_name),
     ("priorityClassName", dns_name),
-    ("runtimeClassName", dns_name),
+    ("runtimeClassName", |found, at| _ = at.accept(name::dns_subdomain(text(found)))),
+    ("dnsPolicy", |found, at| {
+        super::check_choice(
+            found.as_str(),
+            &["ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"],
+            at,
+        );
+    }),
+    ("dnsConfig.searches.*", |found, at| {
+        dns_name(&text(found).trim_end_matches('.').replace('_', "a").into(), at)
+    }),
+    ("hostAliases.*.ip", ip_address),
     ("hostAliases.*.hostnames.*", dns_name),
     ("readinessGates.*.conditionType", key),
     ("schedulingGates.*.name", key),
     ("resourceClaims.*.name", dns_label),
-    ("tolerations.*", toleration),
-    ("topologySpreadConstraints.*.topologyKey", required),
-    ("topologySpreadConstraints.*.labelSelector", label_selector),
-    ("topologySpreadConstraints.*.matchLabelKeys.*", key),
+    ("securityContext.sysctls.*.name", |found, at| {
+        dns_name(&text(found).replace('/', ".").replace('_', "-").into(), at)
+    }),
+    ("volumes.*", |volume, at| {
+        at.require(members(volume).count() <= 2, "must have only one source")
+    }),
     ("volumes.*.configMap", named),
-    ("volumes.*.configMap.items.*.key", required),
+    ("volumes.*.configMap.defaultMode", file_mode),
     ("volumes.*.secret", |source, at| required(&source["secretName"], &at.key("secretName"))),
+    ("volumes.*.secret.defaultMode", file_mode),
     ("volumes.*.persistentVolumeClaim.claimName", required),
     ("volumes.*.projected.sources.*.configMap", named),
     ("volumes.*.projected.sources.*.secret", named),
+    ("volumes.*.ephemeral.volumeClaimTemplate.metadata.labels", labels),
+    ("volumes.*.ephemeral.volumeClaimTemplate.spec.resources.requests.storage", |size, at| {
+        at.require(size != "0", "must be more than zero")
+    }),
 ];
 
-const IN_A_CONTAINER: [(&str, Rule); 7] = [
+const IN_A_CONTAINER: &[(&str, Rule)] = &[
     ("env.*.valueFrom.secretKeyRef", key_reference),
     ("env.*.valueFrom.configMapKeyRef", key_reference),
     ("env.*.valueFrom.fieldRef.fieldPath", field_path),
     ("env.*.valueFrom.resourceFieldRef", divisor),
+    ("env.*.valueFrom.resourceFieldRef.resource", resource_path),
     ("envFrom.*.secretRef", reference),
     ("envFrom.*.configMapRef", reference),
-    ("ports.*.hostIP", |ip, at| {
-        at.require(
-            ip == "" || text(ip).parse::<std::net::IpAddr>().is_ok(),
-            "must be an IP address",
-        );
+    ("envFrom.*.prefix", |prefix, at| {
+        at.require(!text(prefix).contains('='), "must not contain '='")
+    }),
+    ("ports.*.hostIP", ip_address),
+    ("volumeMounts.*.subPath", |path, at| {
+        let escapes = text(path).starts_with('/') || text(path).split('/').any(|part| part == "..");
+        at.require(!escapes, "must be a relative path without '..'");
     }),
 ];
 
 pub(super) fn check(pod: &Value, at: &Field) {
     let apply = |path: &str, mut rule: Rule| visit(pod, path, at, &mut rule);
-    IN_A_POD.into_iter().for_each(|(path, rule)| apply(path, rule));
+    IN_A_POD.iter().copied().for_each(|(path, rule)| apply(path, rule));
     for container in CONTAINERS {
         IN_A_CONTAINER
-            .into_iter()
+            .iter()
+            .copied()
             .for_each(|(path, rule)| apply(&format!("{container}.{path}"), rule));
+        visit(pod, &format!("{container}.resources.claims.*.name"), at, &mut |claim, at| {
+            let mut declared = pod["resourceClaims"].as_array().into_iter().flatten();
+            at.require(
+                declared.any(|declared| declared["name"] == *claim),
+                "must name one of the pod's resourceClaims",
+            );
+        });
         for handler in HANDLERS {
+            apply(&format!("{container}.{handler}"), one_action);
+            apply(&format!("{container}.{handler}.httpGet.httpHeaders.*.name"), header_name);
             for action in ["httpGet", "tcpSocket", "grpc"] {
                 apply(&format!("{container}.{handler}.{action}.port"), port);
             }
         }
     }
-    for term in [format!("{REQUIRED}.nodeSelectorTerms.*"), format!("{PREFERRED}.*.preference")] {
-        apply(&format!("affinity.nodeAffinity.{term}.matchExpressions.*"), node_expression);
-    }
-    // Only a required term's values must be labels.
-    apply(
-        &format!(
-            "affinity.nodeAffinity.{REQUIRED}.nodeSelectorTerms.*.matchExpressions.*.values.*"
-        ),
-        value,
-    );
-    for kind in ["podAffinity", "podAntiAffinity"] {
-        for term in [format!("{REQUIRED}.*"), format!("{PREFERRED}.*.podAffinityTerm")] {
-            let inside: [(&str, Rule); 6] = [
-                ("topologyKey", key),
-                ("labelSelector", label_selector),
-                ("namespaceSelector", label_selector),
-                ("namespaces.*", dns_label),
-                ("matchLabelKeys.*", key),
-                ("mismatchLabelKeys.*", key),
-            ];
-            inside
-                .into_iter()
-                .for_each(|(path, rule)| apply(&format!("affinity.{kind}.{term}.{path}"), rule));
-        }
-    }
-}
-
-fn text(found: &Value) -> &str {
-    found.as_str().unwrap_or_default()
-}
-
-fn unless_empty(found: &Value, at: &Field, rule: fn(&str) -> Result<(), BadName>) {
-    if !text(found).is_empty() {
-        at.accept(rule(text(found)));
-    }
-}
-
-fn dns_label(found: &Value, at: &Field) {
-    unless_empty(found, at, name::dns_label);
-}
-
-fn dns_name(found: &Value, at: &Field) {
-    unless_empty(found, at, name::dns_subdomain);
-}
-
-fn key(found: &Value, at: &Field) {
-    at.accept(name::qualified_name(text(found)));
-}
-
-fn value(found: &Value, at: &Field) {
-    at.accept(name::label_value(text(found)));
-}
-
-fn required(found: &Value, at: &Field) {
-    at.require(!text(found).is_empty(), "is required");
 }
 
 fn named(source: &Value, at: &Field) {
@@ -186,55 +162,38 @@ fn port(found: &Value, at: &Field) {
     }
 }
 
-fn toleration(found: &Value, at: &Field) {
-    unless_empty(&found["key"], &at.key("key"), name::qualified_name);
-    value(&found["value"], &at.key("value"));
-    let effects = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
-    super::check_choice(found["effect"].as_str(), &effects, &at.key("effect"));
-    super::check_choice(
-        found["operator"].as_str(),
-        &["Equal", "Exists", "Gt", "Lt"],
-        &at.key("operator"),
-    );
-    match found["operator"] == "Exists" {
-        true => {
-            at.key("value").require(text(&found["value"]).is_empty(), "must be empty for Exists")
-        }
-        false => at
-            .key("operator")
-            .require(!text(&found["key"]).is_empty(), "must be Exists without a key"),
-    }
+fn members(found: &Value) -> impl Iterator<Item = &str> {
+    found.as_object().into_iter().flatten().map(|(key, _)| key.as_str())
 }
 
-fn label_selector(selector: &Value, at: &Field) {
-    for (label, wanted) in selector["matchLabels"].as_object().into_iter().flatten() {
-        let at = at.key("matchLabels").key(label);
-        at.accept(name::qualified_name(label));
-        value(wanted, &at);
-    }
-    visit(selector, "matchExpressions.*.values.*", at, &mut value);
-    visit(selector, "matchExpressions.*", at, &mut expression);
+fn one_action(handler: &Value, at: &Field) {
+    let actions = members(handler)
+        .filter(|key| ["exec", "grpc", "httpGet", "sleep", "tcpSocket"].contains(key));
+    at.require(actions.count() == 1, "must have exactly one action, such as httpGet or exec");
 }
 
-fn node_expression(term: &Value, at: &Field) {
-    if !["Gt", "Lt"].contains(&text(&term["operator"])) {
-        return expression(term, at);
-    }
-    key(&term["key"], &at.key("key"));
-    at.key("values").require(
-        term["values"].as_array().is_some_and(|all| all.len() == 1),
-        "must have one entry for Gt and Lt",
+fn ip_address(ip: &Value, at: &Field) {
+    at.require(ip == "" || text(ip).parse::<std::net::IpAddr>().is_ok(), "must be an IP address");
+}
+
+fn file_mode(mode: &Value, at: &Field) {
+    at.require(
+        mode.as_u64().is_some_and(|mode| mode <= 0o777),
+        "must be at most 0777: write it with the leading zero",
     );
 }
 
-fn expression(term: &Value, at: &Field) {
-    key(&term["key"], &at.key("key"));
-    let has_values = term["values"].as_array().is_some_and(|values| !values.is_empty());
-    match text(&term["operator"]) {
-        "In" | "NotIn" => at.key("values").require(has_values, "is required for In and NotIn"),
-        "Exists" | "DoesNotExist" => {
-            at.key("values").require(!has_values, "must be empty for Exists and DoesNotExist")
+fn resource_path(found: &Value, at: &Field) {
+    let known = match text(found).split_once('.') {
+        Some(("limits" | "requests", name)) => {
+            ["cpu", "memory", "ephemeral-storage"].contains(&name) || name.starts_with("hugepages-")
         }
-        _ => at.key("operator").refuse("must be In, NotIn, Exists or DoesNotExist"),
-    }
+        _ => false,
+    };
+    at.require(known, "must be such as limits.cpu or requests.memory");
+}
+
+fn header_name(found: &Value, at: &Field) {
+    let plain = text(found).chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+    at.require(plain && !text(found).is_empty(), "must be letters, digits or '-'");
 }

@@ -2,7 +2,9 @@
 
 mod container;
 mod fields;
+mod placement;
 mod resources;
+mod rules;
 
 use std::collections::BTreeSet;
 
@@ -22,6 +24,7 @@ pub const TOKEN_VOLUME: &str = "stadion-sidecar-token";
 pub const JOURNAL_VOLUME: &str = "stadion-sidecar-journal";
 /// What those who may not read `env` values see in their place.
 pub const REDACTED: &str = "[redacted]";
+const MAX_POD_ANNOTATION_BYTES: usize = 224 << 10;
 pub const PROBE_PORT: u16 = 8080;
 pub const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 
@@ -59,6 +62,19 @@ impl PodTemplate {
             let at = at.key("metadata");
             metadata.labels.iter().for_each(|labels| check_labels(labels, &at.key("labels")));
             metadata.annotations.iter().for_each(|a| check_annotations(a, &at.key("annotations")));
+            let bytes: usize = metadata
+                .annotations
+                .iter()
+                .flatten()
+                .map(|(key, value)| key.len() + value.len())
+                .sum();
+            at.key("annotations").require(
+                bytes <= MAX_POD_ANNOTATION_BYTES,
+                "must be at most 224 KiB, to leave room for Stadion's own",
+            );
+            for (at, finalizer) in at.each("finalizers", metadata.finalizers.iter().flatten()) {
+                at.accept(name::qualified_name(finalizer));
+            }
         }
         match &mut template.spec {
             Some(pod) => {
@@ -119,12 +135,17 @@ fn check_pod(pod: &PodSpec, at: &Field) {
     }
 
     let mut claimed = BTreeSet::new();
-    for (number, protocol) in host_ports(pod).filter(|port| !claimed.insert(port.clone())) {
-        at.key("containers").refuse(format_args!("host port {protocol} {number} is used twice"));
+    for port in lasting_containers(pod).flat_map(|container| container.ports.iter().flatten()) {
+        let (number, protocol) =
+            (port.host_port.unwrap_or(0), port.protocol.as_deref().unwrap_or("TCP"));
+        let is_free = number == 0 || claimed.insert((number, protocol, &port.host_ip));
+        at.key("containers")
+            .require(is_free, format_args!("host port {protocol} {number} is used twice"));
     }
 
-    pod.node_selector.iter().for_each(|labels| check_labels(labels, &at.key("nodeSelector")));
     let restarts = ["Always", "OnFailure", "Never"];
     check_choice(pod.restart_policy.as_deref(), &restarts, &at.key("restartPolicy"));
-    fields::check(&serde_json::json!(pod), at);
+    let pod = serde_json::json!(pod);
+    fields::check(&pod, at);
+    placement::check(&pod, at);
 }

@@ -23,6 +23,7 @@ pub(super) fn normalise(pod: &mut PodSpec, at: &Field) {
         }
     }
     normalise_requirements(&mut pod.resources, &at.key("resources"));
+    check_pod_budget(pod, &at.key("resources"));
     respell_all(&mut pod.overhead, &at.key("overhead"));
     for (at, volume) in at.each("volumes", pod.volumes.iter_mut().flatten()) {
         if let Some(size) = volume.empty_dir.as_mut().and_then(|dir| dir.size_limit.as_mut()) {
@@ -35,6 +36,33 @@ pub(super) fn normalise(pod: &mut PodSpec, at: &Field) {
             respell_all(&mut storage.limits, &at.key("limits"));
         }
     }
+}
+
+/// The resources of the pod as a whole must cover those of its containers.
+fn check_pod_budget(pod: &PodSpec, at: &Field) -> Option<()> {
+    let budget = pod.resources.as_ref()?;
+    let amount = |amounts: &Amounts, resource: &str| {
+        amounts.as_ref()?.get(resource)?.0.parse::<Quantity>().ok()
+    };
+    let needs =
+        || super::lasting_containers(pod).filter_map(|container| container.resources.as_ref());
+    for (section, amounts) in [("requests", &budget.requests), ("limits", &budget.limits)] {
+        for resource in amounts.iter().flat_map(BTreeMap::keys) {
+            let (at, whole) = (at.key(section).key(resource), amount(amounts, resource)?);
+            let is_shared = ["cpu", "memory"].contains(&resource.as_str())
+                || resource.starts_with("hugepages-");
+            at.require(is_shared, "must be cpu, memory or hugepages-<size>");
+            let requested = needs().filter_map(|own| {
+                amount(&own.requests, resource).or(amount(&own.limits, resource))
+            });
+            let limits = needs()
+                .filter_map(|own| amount(&own.limits, resource))
+                .filter(|_| section == "limits");
+            let covers = limits.chain([requested.sum()]).all(|needed| needed <= whole);
+            at.require(covers, "must be at least what the containers have");
+        }
+    }
+    Some(())
 }
 
 fn respell(spelled: &mut Spelled, at: &Field) -> Option<Quantity> {
@@ -84,7 +112,8 @@ fn check_resource(resource: &str, amount: Quantity, at: &Field) {
     let standard = ["cpu", "memory", "ephemeral-storage"].contains(&resource)
         || resource.starts_with("hugepages-");
     at.require(
-        (standard || resource.contains('/')) && name::qualified_name(resource).is_ok(),
+        (standard || (resource.contains('/') && !resource.starts_with("requests.")))
+            && name::qualified_name(resource).is_ok(),
         "must be cpu, memory, ephemeral-storage, hugepages-<size> or a name such as nvidia.com/gpu",
     );
     at.require(amount.is_whole() || !is_extended(resource), "must be a whole number");

@@ -27,6 +27,7 @@ pub(super) fn read_pod(pod: core::Pod) -> Option<(PodName, Pod)> {
         server: pod.labels().get(SERVER_LABEL).and_then(|uid| uid.parse().ok()),
         ports: ports.unwrap_or_default(),
         place: place(&pod),
+        stall: pod.status.as_ref().and_then(stall),
         terminating: pod.metadata.deletion_timestamp.is_some(),
         ending: ending(&pod),
     };
@@ -39,6 +40,29 @@ fn place(pod: &core::Pod) -> Option<(Text, Vec<TypedAddress>)> {
         .iter()
         .map(|ip| TypedAddress { kind: Site::POD_IP.into(), address: ip.ip.as_str().into() });
     Some((pod.spec.as_ref()?.node_name.as_deref()?.into(), own.collect()))
+}
+
+fn stall(status: &core::PodStatus) -> Option<Text> {
+    let conditions = status.conditions.iter().flatten();
+    let unscheduled = conditions
+        .filter(|c| c.type_ == "PodScheduled" && c.status == "False")
+        .map(|c| (&c.reason, &c.message));
+    let containers = [&status.init_container_statuses, &status.container_statuses]
+        .into_iter()
+        .flatten()
+        .flatten();
+    let waiting = containers
+        .filter_map(|c| c.state.as_ref()?.waiting.as_ref())
+        .map(|state| (&state.reason, &state.message));
+    unscheduled.chain(waiting).find_map(|(reason, message)| {
+        let cause = match reason.as_deref()? {
+            "ContainerCreating" | "PodInitializing" => return None,
+            // The kubelet alternates between the two.
+            "ImagePullBackOff" => "ErrImagePull",
+            other => other,
+        };
+        Some(format!("{cause}: {}", message.as_deref().unwrap_or_default()).into())
+    })
 }
 
 fn ending(pod: &core::Pod) -> Option<Ending> {

@@ -159,6 +159,7 @@ impl Runtime for Processes {
             server: Some(order.server.uid),
             ports: PortSpec::assign(&order.template.spec.ports, order.numbers),
             place: Some((self.site.node_name.clone(), Vec::new())),
+            stall: None,
             terminating: false,
             ending: None,
         };
