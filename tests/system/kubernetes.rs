@@ -183,9 +183,14 @@ async fn the_health_clock_starts_with_the_games_container_however_late_its_image
     silent["health"] = spec["health"].clone();
     k8s.api.apply(&server("silent", silent)).await;
     k8s.api.server_in("silent", "Unhealthy").await;
-    assert!(
-        text(&k8s.api.server_in("late", "Scheduled").await["reason"])
-            .starts_with("ErrImageNeverPull: ")
+    let says_why = |server: &Value| {
+        server["status"]["reason"]
+            .as_str()
+            .is_some_and(|why| why.starts_with("ErrImageNeverPull: "))
+    };
+    assert_eq!(
+        k8s.api.server_where("late", "says why it waits", says_why).await["state"],
+        "Scheduled"
     );
 
     load_image(&image);
