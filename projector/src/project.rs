@@ -17,8 +17,10 @@ use uuid::Uuid;
 use crate::{ReadError, rows};
 
 const EVENTS_PER_STEP: usize = 2000;
-/// A pause between steps lets events gather, which makes each far cheaper to project.
-const PAUSE: Duration = Duration::from_millis(10);
+/// A pause between steps lets events gather, which makes each far cheaper to project. It is as long
+/// as the last step was large, so a quiet log is read at once.
+const PAUSE_PER_EVENT: Duration = Duration::from_millis(1);
+const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 const POLL: Duration = Duration::from_millis(500);
 
 /// Keeps the live read models up with the log.
@@ -37,7 +39,9 @@ pub async fn run(database: Database) -> ! {
         }
         failing = result.is_err();
         if !matches!(result, Ok(Progress::Behind)) {
-            sleep(PAUSE).await;
+            let events =
+                if let Ok(Progress::AtHead { events }) = result { events } else { u32::MAX };
+            sleep((PAUSE_PER_EVENT * events).min(LONGEST_PAUSE)).await;
             let _ = timeout(POLL, hints.changed()).await;
         }
     }
@@ -77,7 +81,7 @@ pub async fn rebuild(database: &Database) -> Result<(), ReadError> {
 
 #[derive(PartialEq, Eq)]
 enum Progress {
-    AtHead,
+    AtHead { events: u32 },
     Behind,
 }
 
@@ -95,7 +99,7 @@ async fn step(database: &Database, generation: Option<i32>) -> Result<Progress, 
     let history = History::new(database);
     let page = history.after(Position(checkpoint), &Filter::default(), EVENTS_PER_STEP).await?;
     if page.records.is_empty() {
-        return Ok(Progress::AtHead);
+        return Ok(Progress::AtHead { events: 0 });
     }
     let touched: Vec<Uuid> =
         page.records.iter().flat_map(touches).collect::<BTreeSet<_>>().into_iter().collect();
@@ -117,7 +121,8 @@ async fn step(database: &Database, generation: Option<i32>) -> Result<Progress, 
         rows::end_allocations(&mut transaction, generation, &fold.ends).await?;
     }
     transaction.commit().await?;
-    Ok(if page.has_more { Progress::Behind } else { Progress::AtHead })
+    let events = page.records.len().try_into().unwrap_or(u32::MAX);
+    Ok(if page.has_more { Progress::Behind } else { Progress::AtHead { events } })
 }
 
 /// The objects that an event can change. A server's events name its cluster but leave it alone.
