@@ -69,7 +69,12 @@ impl Command {
 
 pub fn main() -> ExitCode {
     let Cli { command } = Cli::parse();
-    start_logging(if matches!(command, Command::Dev(_)) { "warn" } else { "warn,stadion=info" });
+    // The pool would complain of its connections when `dev` stops its own Postgres.
+    start_logging(if matches!(command, Command::Dev(_)) {
+        "warn,sqlx_core=error"
+    } else {
+        "warn,stadion=info"
+    });
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     // A sidecar runs beside every game, so it gets one thread however large the node is.
     let mut runtime = match command {
