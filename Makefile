@@ -12,17 +12,19 @@ dev: ## Run Stadion on this machine, with a private Postgres and a demo fleet
 
 test: ## Run all the tests, on real Postgres and a real Kubernetes node
 	@scripts/setup test
+	tests/clients/install
 	@scripts/test
 
-lint: ## Check formatting, and run clippy and shellcheck
+lint: ## Check formatting, and run clippy, shellcheck and Biome
 	@scripts/setup lint
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	scripts/lint-shell
+	tests/clients/install lint
 
-bench: ## Measure durable allocations per second
+bench: ## Measure allocations per second, and the sidecar
 	@scripts/setup dev
-	cargo bench --locked -p stadion --bench allocation
+	cargo bench --locked -p stadion --bench allocation --bench sidecar
 
 openapi: ## Regenerate the OpenAPI spec from the code
 	UPDATE_OPENAPI=1 cargo test --locked --workspace --test system the_openapi_file

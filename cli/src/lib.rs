@@ -35,8 +35,10 @@ enum Command {
     Serve(roles::Serve),
     /// Run one cluster's agent
     Agent(roles::Agent),
-    /// Run the SDK server beside a game; the agent does this in each pod
+    /// Run the SDK server beside a game: with --local on your machine; the agent does so in each pod
     Sidecar(roles::Sidecar),
+    /// Answer players' latency probes, over HTTP and UDP
+    Ping(roles::Ping),
     /// Build the read models again from the log, while they go on serving
     Rebuild(roles::Rebuild),
     /// Run a small UDP game that answers `ACK: <text>`
@@ -55,6 +57,7 @@ impl Command {
             Self::Serve(command) => command.run().await,
             Self::Agent(command) => command.run().await,
             Self::Sidecar(command) => command.run().await,
+            Self::Ping(command) => command.run().await,
             Self::Rebuild(command) => command.run().await,
             Self::DemoGame(command) => command.run().await,
             Self::Supervise(command) => command.run().await,

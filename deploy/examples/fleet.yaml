@@ -11,6 +11,10 @@ spec:
       ports:
         - name: default
           containerPort: 7654
+      counters:
+        rooms: {count: 0, capacity: 10}
+      lists:
+        players: {capacity: 100}
       template:
         spec:
           containers:

@@ -127,8 +127,10 @@ impl Grant {
         let plain = |c: char| c.is_ascii_alphanumeric() || "-_.@:/+".contains(c);
         let well_formed = (1..=128).contains(&self.name.len()) && self.name.chars().all(plain);
         at.key("name").require(well_formed, "must be 1 to 128 letters, digits or any of -_.@:/+");
-        let own = self.name.starts_with(Actor::SYSTEM_PREFIX);
-        at.key("name").require(!own, format_args!("must not start with {}", Actor::SYSTEM_PREFIX));
+        for prefix in [Actor::SYSTEM_PREFIX, Actor::CERTIFICATE_PREFIX] {
+            let reserved = format_args!("must not start with {prefix}");
+            at.key("name").require(!self.name.starts_with(prefix), reserved);
+        }
         let is_agent = self.role == Role::Agent;
         let sidecars = "must not be server: a sidecar gets its token by itself";
         at.key("role").require(self.role != Role::Server, sidecars);
@@ -150,30 +152,45 @@ impl Grant {
 /// Who caused an event.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Actor {
-    /// A token's name, a game server's, or one of Stadion's own parts, such as `system:reconciler`.
+    /// A token's name, a game server's, a client certificate's after `cert:`, or one of Stadion's own
+    /// parts, such as `system:reconciler`.
     pub name: Text,
     /// Left out for Stadion's own parts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub role: Option<Role>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub token: Option<TokenId>,
+    /// The SHA-256 fingerprint of its client certificate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub certificate: Option<Text>,
 }
 
 impl Actor {
-    /// No token's name may start with this.
+    /// No token's name may start with either of these.
     pub const SYSTEM_PREFIX: &str = "system:";
+    pub const CERTIFICATE_PREFIX: &str = "cert:";
+
+    fn new(name: impl Into<Text>, role: Option<Role>) -> Self {
+        Self { name: name.into(), role, token: None, certificate: None }
+    }
 
     pub fn system(part: &str) -> Self {
-        Self { name: [Self::SYSTEM_PREFIX, part].concat().into(), role: None, token: None }
+        Self::new([Self::SYSTEM_PREFIX, part].concat(), None)
     }
 
     pub fn game(server: &Name) -> Self {
-        Self { name: Text::from(&**server), role: Some(Role::Server), token: None }
+        Self::new(&**server, Some(Role::Server))
+    }
+
+    /// A matchmaker that is known by its client certificate. One with no name goes by its fingerprint.
+    pub fn certified(name: Option<&str>, fingerprint: &str) -> Self {
+        let name = format!("{}{:.128}", Self::CERTIFICATE_PREFIX, name.unwrap_or(fingerprint));
+        Self { certificate: Some(fingerprint.into()), ..Self::new(name, Some(Role::Allocator)) }
     }
 }
 
 impl Token {
     pub fn actor(&self) -> Actor {
-        Actor { name: self.name.clone(), role: Some(self.role), token: Some(self.id) }
+        Actor { token: Some(self.id), ..Actor::new(self.name.clone(), Some(self.role)) }
     }
 }

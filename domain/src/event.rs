@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 use crate::{
     access::{Actor, Token},
     cluster::{AgentProfile, Cluster, ClusterSpec},
+    counts::CountsChange,
     fleet::{Fleet, Retry, Revision},
     id::{
         AllocationId, ClusterUid, CommandId, FleetUid, GatewayId, PodUid, Position, Ref, ServerUid,
@@ -170,8 +171,15 @@ pub enum Event {
     ServerAllocated {
         match_id: Option<Text>,
         metadata: Metadata,
+        /// What its actions did, and what they could not.
+        #[serde(default, skip_serializing_if = "CountsChange::is_empty")]
+        counts: CountsChange,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        warnings: Vec<Text>,
     },
     ServerSelfAllocated {},
+    /// So much of what the game asked for as fitted.
+    ServerCountsChanged(CountsChange),
     ServerMetadataSet {
         metadata: Metadata,
     },

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
+    counts::Totals,
     id::{FleetUid, Position, Ref},
     metadata::{FLEET_LABEL, Metadata, REVISION_LABEL},
     name::{Name, Namespace, Text},
@@ -143,6 +144,7 @@ pub struct Fleet {
     pub highest_revision: u32,
     /// By revision number; only those that have servers.
     pub tallies: BTreeMap<u32, Tally>,
+    pub totals: Totals,
     pub retries: Vec<Retry>,
     pub last_failure: Option<Failure>,
     pub last_stall: Option<Text>,

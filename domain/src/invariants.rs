@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
+    counts::Totals,
     event::{Event, Record},
     fleet::Tally,
     server::{ServerState, Standing},
@@ -24,6 +25,7 @@ pub fn check_state(state: &State) -> Result<(), Violation> {
 
     let mut names = BTreeSet::new();
     let mut tallies = BTreeMap::<_, BTreeMap<u32, Tally>>::new();
+    let mut totals = BTreeMap::<_, Totals>::new();
     for server in objects.servers.values() {
         let name = &server.name;
         require(
@@ -37,14 +39,17 @@ pub fn check_state(state: &State) -> Result<(), Violation> {
         require(addressed, format_args!("{name} is Ready without an address"))?;
         let awaits_agent = server.standing() != Standing::Leaving || server.cluster.is_some();
         require(awaits_agent, format_args!("nothing will ever remove {name}"))?;
+        require(server.counts.check().is_ok(), format_args!("{name}'s counts cannot be stored"))?;
         if let Some((fleet, revision)) = server.revision() {
             tallies.entry(fleet).or_default().entry(revision).or_default().count(server, 1);
+            totals.entry(fleet).or_default().recount(None, Some(server));
         }
     }
     for fleet in objects.fleets.values() {
         let counted = tallies.remove(&fleet.uid).unwrap_or_default();
         require(
-            fleet.tallies == counted,
+            fleet.tallies == counted
+                && fleet.totals == totals.remove(&fleet.uid).unwrap_or_default(),
             format_args!("{} has miscounted its servers", fleet.name),
         )?;
     }

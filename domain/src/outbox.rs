@@ -4,7 +4,11 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use crate::sdk::{NumberedCall, SdkCall};
+use crate::{
+    counts::{Counts, CountsChange},
+    metadata::Metadata,
+    sdk::{NumberedCall, SdkCall},
+};
 
 pub const MAX_WAITING: usize = 256;
 pub const MAX_WAITING_BYTES: usize = 1 << 20;
@@ -27,29 +31,53 @@ impl Outbox {
         self.sent.is_empty() && self.waiting.is_empty()
     }
 
-    /// A call that changes the server's state always fits, since those coalesce to a handful.
-    pub fn push(&mut self, call: SdkCall) -> Result<(), OutboxFull> {
-        if !self.has_room_for(&call) {
-            let mut kept = VecDeque::from([call.clone()]);
-            for earlier in self.waiting.iter().rev() {
-                if !kept.iter().any(|later| earlier.is_superseded_by(later)) {
-                    kept.push_front(earlier.clone());
-                }
-            }
-            kept.pop_back();
-            let coalesced = Self { sent: Vec::new(), waiting: kept };
-            if !call.changes_state() && !coalesced.has_room_for(&call) {
-                return Err(OutboxFull);
-            }
-            self.waiting = coalesced.waiting;
-        }
+    fn calls(&self) -> impl Iterator<Item = &SdkCall> {
+        self.sent.iter().map(|sent| &sent.call).chain(&self.waiting)
+    }
+
+    /// What the log's counts will be, if nobody else changes them.
+    pub fn counts_after(&self, stored: &Counts) -> Counts {
+        after(stored, self.calls())
+    }
+
+    /// What the log's metadata will be, if nobody else changes it.
+    pub fn metadata_after(&self, stored: &Metadata) -> Metadata {
+        let mut metadata = stored.clone();
+        self.calls().for_each(|call| metadata.merge(&call.unchecked_patch()));
+        metadata
+    }
+
+    /// `stored` is the log's counts. Only a label or an annotation can be refused, since all other
+    /// calls coalesce to a handful.
+    pub fn push(&mut self, call: SdkCall, stored: &Counts) -> Result<(), OutboxFull> {
+        let can_be_refused = call.sets_metadata();
         self.waiting.push_back(call);
+        if fits(&self.waiting) {
+            return Ok(());
+        }
+        let coalesced = self.coalesced(stored);
+        if can_be_refused && !fits(&coalesced) {
+            self.waiting.pop_back();
+            return Err(OutboxFull);
+        }
+        self.waiting = coalesced;
         Ok(())
     }
 
-    fn has_room_for(&self, call: &SdkCall) -> bool {
-        let bytes: usize = self.waiting.iter().chain([call]).map(SdkCall::size).sum();
-        self.waiting.len() < MAX_WAITING && bytes <= MAX_WAITING_BYTES
+    /// Drops what later calls overwrite, and adds up the changes of counts in the place of the first.
+    fn coalesced(&self, stored: &Counts) -> VecDeque<SdkCall> {
+        let before = after(stored, self.sent.iter().map(|sent| &sent.call));
+        let sum = CountsChange::between(&before, &after(&before, self.waiting.iter()));
+        let first = self.waiting.iter().position(|call| call.counts().is_some());
+        let mut kept = VecDeque::new();
+        for (place, call) in self.waiting.iter().enumerate().rev() {
+            if Some(place) == first && !sum.is_empty() {
+                kept.push_front(SdkCall::ChangeCounts(sum.clone()));
+            } else if call.counts().is_none() && !kept.iter().any(|k| call.is_superseded_by(k)) {
+                kept.push_front(call.clone());
+            }
+        }
+        kept
     }
 
     /// The log has dealt with every call up to `last_call`. If none is then under way, numbers the
@@ -78,4 +106,20 @@ impl Outbox {
     pub fn is_drained(&self) -> bool {
         !self.waiting.iter().any(SdkCall::changes_state)
     }
+
+    /// Whether the log's state is the one that the game last asked for.
+    pub fn is_state_stored(&self) -> bool {
+        !self.calls().any(SdkCall::changes_state)
+    }
+}
+
+fn fits(calls: &VecDeque<SdkCall>) -> bool {
+    calls.len() <= MAX_WAITING
+        && calls.iter().map(SdkCall::size).sum::<usize>() <= MAX_WAITING_BYTES
+}
+
+fn after<'a>(stored: &Counts, calls: impl Iterator<Item = &'a SdkCall>) -> Counts {
+    let mut counts = stored.clone();
+    calls.filter_map(SdkCall::counts).for_each(|change| counts.apply(change));
+    counts
 }

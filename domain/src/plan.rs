@@ -13,7 +13,7 @@ use crate::{
     link::Link,
     name::Text,
     server::{Server, Standing},
-    spec::Scheduling,
+    spec::{FleetSettings, Scheduling},
     state::State,
 };
 
@@ -136,24 +136,28 @@ fn unwanted(state: &State, fleet: &Fleet) -> Vec<ServerUid> {
     let surplus = (fleet.surplus() as usize).min(STEP).saturating_sub(unwanted.len());
     if surplus > 0 {
         let servers = spare(fleet.current.number).filter_map(|uid| state.server(uid)).collect();
-        unwanted.extend(first_to_go(state, servers, fleet.settings.scheduling, surplus));
+        unwanted.extend(first_to_go(state, servers, &fleet.settings, surplus));
     }
     unwanted
 }
 
-/// Agones's order. Packed empties the emptiest nodes; Distributed takes the oldest servers.
+/// Agones's order. Packed empties the emptiest nodes, and goes by the fleet's priorities within one.
+/// Distributed goes by the priorities, and then takes the oldest servers.
 fn first_to_go(
     state: &State,
     mut servers: Vec<&Arc<Server>>,
-    scheduling: Scheduling,
+    settings: &FleetSettings,
     count: usize,
 ) -> Vec<ServerUid> {
-    match scheduling {
+    let precedence = |server: &Server| server.counts.precedence(&settings.priorities);
+    match settings.scheduling {
         Scheduling::Packed => servers.sort_by_cached_key(|&server| {
             let node = server.site.as_ref().map(|site| &site.node_name);
-            (state.occupancy(server), node, server.standing() == Standing::Ready, &server.name)
+            let is_ready = server.standing() == Standing::Ready;
+            (state.occupancy(server), node, is_ready, precedence(server), &server.name)
         }),
-        Scheduling::Distributed => servers.sort_by_key(|&server| (server.created_at, &server.name)),
+        Scheduling::Distributed => servers
+            .sort_by_cached_key(|&server| (precedence(server), server.created_at, &server.name)),
     }
     servers.iter().take(count).map(|server| server.uid).collect()
 }

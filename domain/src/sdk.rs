@@ -4,6 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    counts::CountsChange,
     id::AllocationId,
     input::{Invalid, checked},
     metadata::Metadata,
@@ -37,6 +38,8 @@ pub enum SdkCall {
         key: String,
         value: String,
     },
+    /// Any counter, list or player call, as what it did to the counts that the game could see.
+    ChangeCounts(CountsChange),
     /// From the sidecar: the last reservation has run out, by the clock of the game's own node.
     ExpireReservation,
     /// From the sidecar: the game's health pings have stopped.
@@ -52,26 +55,33 @@ pub struct NumberedCall {
 impl SdkCall {
     /// The metadata that the call sets, prefixed and checked. Empty for any other call.
     pub fn patch(&self) -> Result<Metadata, Invalid> {
+        let patch = self.unchecked_patch();
+        checked(|at| {
+            patch.check(at);
+            let has_nul = patch.annotations.values().any(|value| value.contains('\0'));
+            at.key("value").require(!has_nul, "must not contain a NUL character");
+            Some(patch)
+        })
+    }
+
+    pub(crate) fn unchecked_patch(&self) -> Metadata {
         let mut patch = Metadata::default();
         let (section, key, value) = match self {
             Self::SetLabel { key, value } => (&mut patch.labels, key, value),
             Self::SetAnnotation { key, value } => (&mut patch.annotations, key, value),
-            _ => return Ok(patch),
+            _ => return patch,
         };
         section.insert([KEY_PREFIX, key].concat().into(), value.as_str().into());
-        checked(|at| {
-            patch.check(at);
-            at.key("value").require(!value.contains('\0'), "must not contain a NUL character");
-            Some(patch)
-        })
+        patch
     }
 
     /// Whether a server that is already so would stay just as it is.
     pub fn changes_nothing(&self, state: ServerState, metadata: &Metadata) -> bool {
         match self {
             Self::SetLabel { .. } | Self::SetAnnotation { .. } => {
-                self.patch().is_ok_and(|patch| metadata.includes(&patch))
+                metadata.includes(&self.unchecked_patch())
             }
+            Self::ChangeCounts(change) => change.is_empty(),
             Self::Ready { .. } if state == ServerState::Ready => true,
             _ => matches!(state, ServerState::Unhealthy | ServerState::Shutdown),
         }
@@ -83,8 +93,16 @@ impl SdkCall {
         now.checked_add(SignedDuration::from_secs(*seconds)).ok()
     }
 
+    pub fn sets_metadata(&self) -> bool {
+        matches!(self, Self::SetLabel { .. } | Self::SetAnnotation { .. })
+    }
+
+    pub fn counts(&self) -> Option<&CountsChange> {
+        if let Self::ChangeCounts(change) = self { Some(change) } else { None }
+    }
+
     pub fn changes_state(&self) -> bool {
-        !matches!(self, Self::SetLabel { .. } | Self::SetAnnotation { .. })
+        !self.sets_metadata() && self.counts().is_none()
     }
 
     /// How many bytes of the game's own text it carries.
@@ -93,6 +111,7 @@ impl SdkCall {
             Self::SetLabel { key, value } | Self::SetAnnotation { key, value } => {
                 key.len() + value.len()
             }
+            Self::ChangeCounts(change) => change.text_bytes(),
             _ => 0,
         }
     }

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
+    counts::Counts,
     id::{AllocationId, ClusterUid, FleetUid, Position, Ref, ServerUid},
     link::Link,
     metadata::Metadata,
@@ -30,6 +31,7 @@ use crate::{
     strum::Display,
     strum::EnumString,
     strum::IntoStaticStr,
+    strum::VariantArray,
     strum::VariantNames,
 )]
 pub enum ServerState {
@@ -55,6 +57,33 @@ pub enum Standing {
     Allocated,
     Failed,
     Leaving,
+}
+
+/// A server's step into a state, or out of its last one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Transition {
+    pub namespace: Namespace,
+    pub fleet: Option<Name>,
+    /// With how long it was in it.
+    pub left: Option<(ServerState, SignedDuration)>,
+    pub entered: Option<ServerState>,
+}
+
+impl Transition {
+    pub(crate) fn between(
+        before: Option<&Server>,
+        after: Option<&Server>,
+        now: Timestamp,
+    ) -> Option<Self> {
+        let entered = after.map(|server| server.state);
+        let server = before.or(after).filter(|_| before.map(|server| server.state) != entered)?;
+        Some(Self {
+            namespace: server.namespace.clone(),
+            fleet: server.fleet.as_ref().map(|fleet| fleet.name.clone()),
+            left: before.map(|server| (server.state, now.duration_since(server.state_since))),
+            entered,
+        })
+    }
 }
 
 /// Who may change an object.
@@ -98,6 +127,7 @@ pub struct Server {
     pub deleted_at: Option<Timestamp>,
 
     pub state: ServerState,
+    pub state_since: Timestamp,
     /// Why it failed or shut down.
     pub reason: Option<Text>,
     /// What keeps its pod from starting, such as an image that cannot be pulled.
@@ -109,6 +139,7 @@ pub struct Server {
     /// The last allocation that a matchmaker made. The game's own do not count: it knows of those.
     pub last_allocation: Option<AllocationId>,
     pub has_served: bool,
+    pub counts: Arc<Counts>,
 
     pub cluster: Option<Ref<ClusterUid>>,
     pub pod: Binding,

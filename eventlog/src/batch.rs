@@ -13,6 +13,7 @@ use stadion_domain::{
     name::Text,
     plan::lapsed_links,
     refusal::Refusal,
+    server::Transition,
     state::State,
 };
 use uuid::Uuid;
@@ -48,6 +49,7 @@ pub(crate) struct Batch {
     pub verdicts: Vec<Verdict>,
     /// There were more lapsed links than fit, so no command was reached.
     pub owes_losses: bool,
+    pub transitions: Vec<Transition>,
     answers: HashMap<Uuid, Answer>,
     now: Timestamp,
 }
@@ -65,6 +67,7 @@ impl Batch {
             rows,
             verdicts: Vec::new(),
             owes_losses: false,
+            transitions: Vec::new(),
             answers,
             now: locked.now,
         };
@@ -112,7 +115,7 @@ impl Batch {
             Err(refusal) => return Ok(Err(refusal)),
         };
         for record in decision.records {
-            self.state.apply(&record);
+            self.transitions.extend(self.state.apply(&record));
             self.rows.push(record)?;
         }
         if let Some(key) = key {

@@ -9,7 +9,7 @@ use stadion_domain::{
     state::State,
 };
 
-use crate::LogError;
+use crate::{LogError, observer::Observer};
 
 pub(crate) type Hash = [u8; 32];
 
@@ -32,11 +32,12 @@ impl Head {
 }
 
 /// The state at one position, and the hash that proves which history led there.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Tip {
     pub state: State,
     pub hash: Hash,
     pub epoch: i32,
+    pub observer: Observer,
 }
 
 pub(crate) fn link(previous: &Hash, payload: &str) -> Hash {
@@ -84,7 +85,7 @@ impl Tip {
             if link(&self.hash, &payload) != hash {
                 return Err(LogError::Diverged(self.state.position()));
             }
-            self.state.apply(&decode(position, &payload)?);
+            self.observer.tell(self.state.apply(&decode(position, &payload)?));
             self.hash = hash;
         }
         if self.state.position() > start { Ok(()) } else { Err(LogError::Diverged(start)) }

@@ -5,7 +5,11 @@
 //! a stale one are lost before anything else is decided.
 
 use std::{
-    sync::{Mutex, PoisonError},
+    collections::BTreeSet,
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
     time::{Duration, Instant},
 };
 
@@ -19,15 +23,18 @@ const TERM: Duration = Duration::from_secs(SILENCE_SECONDS as u64);
 
 /// This process's lease, if it has a gateway, and when it was last renewed.
 #[derive(Default)]
-pub(crate) struct Lease(Mutex<Option<(GatewayId, Instant)>>);
+pub(crate) struct Lease {
+    held: Mutex<Option<(GatewayId, Instant)>>,
+    is_first: AtomicBool,
+}
 
 impl Lease {
     pub fn get(&self) -> Option<(GatewayId, Instant)> {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        *self.held.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn set(&self, gateway: GatewayId, renewed: Instant) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some((gateway, renewed));
+        *self.held.lock().unwrap_or_else(PoisonError::into_inner) = Some((gateway, renewed));
     }
 
     pub fn is_due(&self) -> bool {
@@ -36,6 +43,15 @@ impl Lease {
 
     pub fn is_fresh(&self) -> bool {
         self.get().is_some_and(|(_, renewed)| renewed.elapsed() < TERM)
+    }
+
+    pub fn rank_among(&self, leased: &BTreeSet<GatewayId>) {
+        let is_first = self.get().is_some_and(|(own, _)| leased.iter().all(|other| own <= *other));
+        self.is_first.store(is_first, Ordering::Relaxed);
+    }
+
+    pub fn is_first(&self) -> bool {
+        self.is_fresh() && self.is_first.load(Ordering::Relaxed)
     }
 }
 

@@ -19,6 +19,7 @@ mod idempotency;
 mod leases;
 mod lock;
 mod log;
+mod observer;
 mod snapshot;
 mod writer;
 

@@ -8,6 +8,7 @@ use std::{
 use stadion_domain::{
     command::Outcome,
     id::{GatewayId, Position},
+    server::Transition,
     state::State,
 };
 use tokio::{
@@ -113,6 +114,16 @@ impl Log {
     /// Without it, this gateway's links count as lost, whatever their sockets say.
     pub fn has_lease(&self) -> bool {
         self.lease.is_fresh()
+    }
+
+    /// True for one gateway at a time, give or take a second, while any can write the log.
+    pub fn has_first_lease(&self) -> bool {
+        self.lease.is_first()
+    }
+
+    /// From now on, the writer calls `listener` for each committed change of a server's state.
+    pub fn observe(&self, listener: impl Fn(&Transition) + Send + Sync + 'static) {
+        self.published.borrow().tip.observer.set(Box::new(listener));
     }
 
     /// Rises when positions are used again, as after a restore.

@@ -31,7 +31,7 @@ pub(crate) async fn load(connection: &mut PgConnection) -> Result<Tip, LogError>
     });
     let (state, hash) = restored.await?.unwrap_or_default();
     let head = Head::read(connection).await?;
-    let mut tip = Tip { state, hash, epoch: head.epoch };
+    let mut tip = Tip { state, hash, epoch: head.epoch, ..Tip::default() };
     tip.catch_up(connection, &head).await?;
     Ok(tip)
 }

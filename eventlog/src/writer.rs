@@ -150,7 +150,7 @@ impl Writer {
         .bind(self.tip.epoch)
         .fetch_one(connection)
         .await?;
-        self.tip = tip;
+        self.tip = Tip { observer: self.tip.observer.clone(), ..tip };
         self.publish(true);
         Ok(())
     }
@@ -168,7 +168,7 @@ impl Writer {
         let keys = waiting.iter().filter_map(|request| Some(request.submission.key?.key)).collect();
         let answers = idempotency::look_up(connection, keys).await?;
         let submissions = waiting.iter().map(|request| &request.submission);
-        let Batch { state, rows, verdicts, owes_losses, .. } =
+        let Batch { state, rows, verdicts, owes_losses, transitions, .. } =
             Batch::decide(&self.tip, submissions, answers, &locked)?;
         // A stale lease must not be renewed while it would vouch for links from before.
         let renewal = self.lease.get().map(|(gateway, _)| gateway);
@@ -187,7 +187,9 @@ impl Writer {
         // Only now does anyone see the batch. Had the commit failed, or its outcome been unknown,
         // memory would be as it was, and the next catch-up would tell.
         (self.tip.state, self.tip.hash) = (state, rows.hash());
+        self.tip.observer.tell(transitions);
         renewal.into_iter().for_each(|gateway| self.lease.set(gateway, locked_at));
+        self.lease.rank_among(&locked.leased);
         self.publish(true);
         for (request, verdict) in waiting.drain(..verdicts.len()).zip(verdicts) {
             let _ = request.reply.send(verdict.map_err(SubmitError::from));

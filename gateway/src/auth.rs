@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use actix_web::{
-    FromRequest, HttpRequest, HttpResponse, HttpResponseBuilder, dev::Payload, http::header,
-    web::Data,
+    FromRequest, HttpRequest, HttpResponse, HttpResponseBuilder, dev::Payload, web::Data,
 };
 use futures::future::LocalBoxFuture;
 use jiff::Timestamp;
@@ -22,11 +21,11 @@ use stadion_eventlog::Submission;
 use stadion_projector::Reader;
 use stadion_protocol::rest::{ProblemKind, redact_env};
 
-use crate::{App, error::ApiError, signing::Claims};
+use crate::{App, error::ApiError, headers::Headers, signing::Claims};
 
 const CATCH_UP_LIMIT: Duration = Duration::from_secs(2);
 
-/// The holder of a valid token.
+/// The holder of a valid token or client certificate.
 pub(crate) struct Caller {
     pub app: Data<App>,
     pub actor: Actor,
@@ -41,20 +40,8 @@ pub(crate) fn unauthenticated(detail: &str) -> ApiError {
     ApiError::new(ProblemKind::Unauthenticated, detail)
 }
 
-pub(crate) fn bearer(request: &HttpRequest) -> Result<&str, ApiError> {
-    let value = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
-    let parts = value.and_then(|value| value.split_once(' '));
-    let token = parts.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    token
-        .map(|(_, token)| token.trim())
-        .ok_or_else(|| unauthenticated("send `Authorization: Bearer TOKEN`"))
-}
-
-/// The trace id in a W3C `traceparent` header. A malformed header is ignored, as the standard asks.
-fn trace_id(request: &HttpRequest) -> Option<Text> {
-    let id = request.headers().get("traceparent")?.to_str().ok()?.split('-').nth(1)?;
-    let valid = id.len() == 32 && u128::from_str_radix(id, 16).is_ok_and(|number| number != 0);
-    valid.then(|| id.into())
+pub(crate) fn bearer(headers: &impl Headers) -> Result<&str, ApiError> {
+    headers.bearer().ok_or_else(|| unauthenticated("send `Authorization: Bearer TOKEN`"))
 }
 
 impl FromRequest for Caller {
@@ -64,28 +51,34 @@ impl FromRequest for Caller {
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
         let request = request.clone();
         Box::pin(async move {
-            let app =
-                request.app_data::<Data<App>>().ok_or_else(|| ApiError::internal("no app"))?;
-            let claims = app.key.verify(bearer(&request)?).map_err(unauthenticated)?;
-            let identify = || app.log.read(|state| Self::identify(app, state, &claims));
-            if let Some(caller) = identify() {
-                return Ok(Self { trace_id: trace_id(&request), ..caller });
-            }
-            // Another gateway may have issued it a moment ago.
-            let reached =
-                tokio::time::timeout(CATCH_UP_LIMIT, app.log.reach(claims.position)).await;
-            if reached.is_err() && !app.log.is_healthy() {
-                return Err(ApiError::new(
-                    ProblemKind::Unavailable,
-                    "the token cannot be checked just now",
-                ));
-            }
-            Ok(Self { trace_id: trace_id(&request), ..identify().ok_or(Refusal::TokenVoid)? })
+            let app = request.app_data().ok_or_else(|| ApiError::internal("no app"))?;
+            Self::with_token(app, &request).await
         })
     }
 }
 
 impl Caller {
+    pub async fn with_token(app: &Data<App>, headers: &impl Headers) -> Result<Self, ApiError> {
+        let claims = app.key.verify(bearer(headers)?).map_err(unauthenticated)?;
+        let identify = || app.log.read(|state| Self::identify(app, state, &claims));
+        if let Some(caller) = identify() {
+            return Ok(Self { trace_id: headers.trace_id(), ..caller });
+        }
+        // Another gateway may have issued it a moment ago.
+        let reached = tokio::time::timeout(CATCH_UP_LIMIT, app.log.reach(claims.position)).await;
+        if reached.is_err() && !app.log.is_healthy() {
+            let detail = "the token cannot be checked just now";
+            return Err(ApiError::new(ProblemKind::Unavailable, detail));
+        }
+        Ok(Self { trace_id: headers.trace_id(), ..identify().ok_or(Refusal::TokenVoid)? })
+    }
+
+    /// The holder of a trusted client certificate.
+    pub fn certified(app: &Data<App>, headers: &impl Headers, actor: Actor, scope: Scope) -> Self {
+        let (app, role, trace_id) = (app.clone(), Role::Allocator, headers.trace_id());
+        Self { app, actor, role, scope, cluster: None, server: None, trace_id }
+    }
+
     fn identify(app: &Data<App>, state: &State, claims: &Claims) -> Option<Self> {
         let (app, role, trace_id) = (app.clone(), claims.role, None);
         if role == Role::Server {
@@ -120,8 +113,9 @@ impl Caller {
 
     pub fn may_in(&self, action: Action, namespace: &Namespace) -> Result<(), ApiError> {
         self.may(action)?;
+        let credential = if self.actor.certificate.is_some() { "certificate" } else { "token" };
         require(self.scope.covers(namespace), || {
-            format!("the token is not for the namespace {namespace}")
+            format!("the {credential} is not for the namespace {namespace}")
         })
     }
 

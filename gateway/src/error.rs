@@ -22,6 +22,10 @@ impl ApiError {
         Self(Box::new(kind.because(detail)))
     }
 
+    pub fn problem(&self) -> &Problem {
+        &self.0
+    }
+
     /// The cause goes to the gateway's own log, not to the caller.
     pub fn internal(cause: impl std::fmt::Debug) -> Self {
         tracing::error!(?cause, "a request failed");

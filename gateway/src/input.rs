@@ -27,8 +27,8 @@ use stadion_protocol::{
 use crate::error::ApiError;
 
 /// The limit on every body but a manifest's.
-const MAX_JSON_BYTES: usize = 512 << 10;
-const BODY_TIME_LIMIT: Duration = Duration::from_secs(10);
+pub(crate) const MAX_JSON_BYTES: usize = 512 << 10;
+pub(crate) const BODY_TIME_LIMIT: Duration = Duration::from_secs(10);
 
 /// The path's and the query's parameters. Unknown and repeated ones are refused, like unknown fields.
 pub(crate) struct Params<P, Q = Nothing>(pub P, pub Q);
@@ -106,7 +106,11 @@ pub(crate) fn etag(version: impl Display) -> (header::HeaderName, String) {
     (header::ETAG, format!("\"{version}\""))
 }
 
-async fn bytes(request: &HttpRequest, payload: Payload, limit: usize) -> Result<Bytes, ApiError> {
+pub(crate) async fn bytes(
+    request: &HttpRequest,
+    payload: Payload,
+    limit: usize,
+) -> Result<Bytes, ApiError> {
     let too_large =
         || ApiError::new(ProblemKind::TooLarge, format_args!("the limit is {} KiB", limit >> 10));
     if header::ContentLength::parse(request).is_ok_and(|length| length.0 > limit) {
@@ -138,10 +142,5 @@ pub(crate) async fn object(request: &HttpRequest, payload: Payload) -> Result<Va
     }
     let documents =
         web::block(move || documents::parse(&bytes)).await.map_err(ApiError::internal)??;
-    Ok(only(documents)?)
-}
-
-pub(crate) fn only(documents: Vec<Value>) -> Result<Value, Invalid> {
-    let only = <[Value; 1]>::try_from(documents).map(|[document]| document);
-    only.map_err(|_| Invalid::field("body", "must be exactly one object, in JSON or YAML"))
+    Ok(documents::only(documents)?)
 }

@@ -3,18 +3,24 @@
 //! ```text
 //!  request ──> auth ──> routes ──┬── commands ──> log
 //!                                └── queries ───> read models, history
+//!  Agones's matchmakers ──> allocator ──> the same allocation
 //!  agent, sidecar <── links <── switchboard <── the log's state
 //! ```
 
+mod allocate;
+mod allocator;
 mod auth;
 mod error;
+mod headers;
 mod input;
 mod links;
+mod metrics;
 mod openapi;
 mod pod_token;
 mod routes;
 mod server;
 mod signing;
+mod tls;
 
 use std::sync::Arc;
 
@@ -24,9 +30,11 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 pub use self::{
+    allocator::{AllocatorPort, AllocatorTls, UnallocatedStatus},
     openapi::openapi,
-    server::{Gateway, StartError, TlsFiles},
+    server::{Config, Gateway, StartError},
     signing::{SigningError, SigningKey},
+    tls::{TlsError, TlsFiles},
 };
 
 /// What every request can reach.
@@ -36,5 +44,8 @@ struct App {
     key: SigningKey,
     switchboard: links::Switchboard,
     event_streams: Arc<Semaphore>,
+    metrics: metrics::Metrics,
+    scrapes: Arc<Semaphore>,
+    unallocated: UnallocatedStatus,
     stopping: CancellationToken,
 }

@@ -36,7 +36,7 @@ const WITH_A_BODY: [(&str, &str); 2] =
         (name = "Events", description = "Who did what"),
         (name = "Clusters", description = "Where servers run"),
         (name = "Tokens", description = "Who may do what"),
-        (name = "Probes", description = "For load balancers and Kubernetes"),
+        (name = "Probes", description = "For load balancers, Kubernetes and Prometheus"),
         (name = "Runtime", description = "For Stadion's own agents and sidecars"),
     ),
     components(schemas(Problem))
@@ -77,7 +77,7 @@ fn complete(operation: &mut Operation, guarded: bool) {
             responses.entry((*status).to_owned()).or_insert_with(response);
         }
     }
-    for (_, response) in responses.iter_mut().filter(|(status, _)| status.as_str() >= "400") {
+    for (_, response) in responses.iter_mut().filter(|(status, _)| status.starts_with(['4', '5'])) {
         if let RefOr::T(response) = response {
             let problem = Content::new(Some(Ref::from_schema_name("Problem")));
             response.content.insert(PROBLEM.to_owned(), problem.into());

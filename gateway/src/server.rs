@@ -1,6 +1,6 @@
 //! Listening, with or without TLS, and stopping gracefully.
 
-use std::{io, net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
+use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
 use actix_web::{
     HttpServer,
@@ -8,64 +8,77 @@ use actix_web::{
     http::Method,
     web::Data,
 };
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
+use futures::future::OptionFuture;
 use stadion_domain::id::GatewayId;
 use stadion_eventlog::Log;
-use tokio::sync::Semaphore;
+use tokio::{sync::Semaphore, task::spawn_blocking, time::sleep};
 use tokio_util::sync::CancellationToken;
 use utoipa_actix_web::AppExt;
-use utoipa_swagger_ui::{Config, SwaggerUi};
+use utoipa_swagger_ui::SwaggerUi;
 
-use crate::{App, SigningKey, links::Switchboard, routes};
+use crate::{
+    AllocatorPort, App, SigningKey, TlsError, TlsFiles, UnallocatedStatus, allocator,
+    links::Switchboard, metrics::Metrics, routes, tls::Tls,
+};
 
 const MAX_EVENT_STREAMS: usize = 1000;
-const DRAIN_SECONDS: u64 = 10;
+const MAX_SCRAPES: usize = 4;
+pub(crate) const DRAIN: Duration = Duration::from_secs(10);
 /// Longer than a load balancer's usual idle time, so that it is the one to close a connection.
-const KEEP_ALIVE: Duration = Duration::from_secs(120);
+pub(crate) const KEEP_ALIVE: Duration = Duration::from_secs(120);
 /// On each worker thread: how many manifests are parsed at once.
 const PARSERS: usize = 2;
+const CERTIFICATE_POLL: Duration = Duration::from_secs(1);
+const METRICS_PERIOD: Duration = Duration::from_secs(15);
 
-#[derive(Clone, Debug)]
-pub struct TlsFiles {
-    pub certificate: PathBuf,
-    pub key: PathBuf,
+pub struct Config {
+    pub address: SocketAddr,
+    pub tls: Option<TlsFiles>,
+    pub allocator: Option<AllocatorPort>,
+    pub unallocated: UnallocatedStatus,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
-    #[error("cannot listen on {0}: {1}; choose another address with --listen")]
-    Listen(SocketAddr, io::Error),
-    #[error("cannot read {0} as PEM: {1}")]
-    Pem(PathBuf, rustls::pki_types::pem::Error),
-    #[error("the TLS certificate and key cannot be used: {0}")]
-    Tls(#[from] rustls::Error),
+    #[error("cannot listen on {0}: {1}; choose another address with {2}")]
+    Listen(SocketAddr, io::Error, &'static str),
+    #[error(transparent)]
+    Tls(#[from] TlsError),
+    #[error("the metrics cannot be set up: {0}")]
+    Metrics(#[from] prometheus::Error),
 }
 
 pub struct Gateway {
     app: Data<App>,
     server: Server,
     address: SocketAddr,
+    tls: Option<Arc<Tls>>,
+    allocator: Option<allocator::Listener>,
 }
 
 impl Gateway {
-    pub fn bind(
-        log: Log,
-        key: SigningKey,
-        address: SocketAddr,
-        tls: Option<&TlsFiles>,
-    ) -> Result<Self, StartError> {
+    pub async fn bind(log: Log, key: SigningKey, config: Config) -> Result<Self, StartError> {
+        let Config { address, tls, allocator, unallocated } = config;
+        let tls = tls.map(|files| Tls::load(files, None).map(Arc::new)).transpose()?;
+        let allocator =
+            OptionFuture::from(allocator.map(allocator::Listener::bind)).await.transpose()?;
         let app = Data::new(App {
             id: GatewayId::random(&mut rand::rng()),
             log,
             key,
             switchboard: Switchboard::default(),
             event_streams: Arc::new(Semaphore::new(MAX_EVENT_STREAMS)),
+            metrics: Metrics::new()?,
+            scrapes: Arc::new(Semaphore::new(MAX_SCRAPES)),
+            unallocated,
             stopping: CancellationToken::new(),
         });
+        let metrics = app.metrics.clone();
+        app.log.observe(move |transition| metrics.note_transition(transition));
         let (shared, spec) = (app.clone(), crate::openapi());
         let server = HttpServer::new(move || {
             // The validator is an outside service, which the page must not call.
-            let config = Config::from("/openapi.json").validator_url("none");
+            let config = utoipa_swagger_ui::Config::from("/openapi.json").validator_url("none");
             let docs =
                 SwaggerUi::new("/docs/{_:.*}").url("/openapi.json", spec.clone()).config(config);
             actix_web::App::new()
@@ -91,23 +104,27 @@ impl Gateway {
         // A caller that has gone must not leave its command in the queue.
         .h1_allow_half_closed(false)
         .worker_max_blocking_threads(PARSERS)
-        .shutdown_timeout(DRAIN_SECONDS);
-        let server = match tls {
-            Some(files) => server.bind_rustls_0_23(address, files.load()?),
+        .shutdown_timeout(DRAIN.as_secs());
+        let server = match &tls {
+            Some(tls) => server.bind_rustls_0_23(address, tls.config()?),
             None => server.bind(address),
         };
-        let server = server.map_err(|error| StartError::Listen(address, error))?;
+        let server = server.map_err(|error| StartError::Listen(address, error, "--listen"))?;
         let address = server.addrs().first().copied().unwrap_or(address);
-        Ok(Self { app, server: server.run(), address })
+        Ok(Self { app, server: server.run(), address, tls, allocator })
     }
 
     pub fn address(&self) -> SocketAddr {
         self.address
     }
 
+    pub fn allocator_address(&self) -> Option<SocketAddr> {
+        self.allocator.as_ref()?.address().ok()
+    }
+
     /// Serves until `stop`, and then lets the requests in progress finish.
     pub async fn run(self, stop: impl Future<Output = ()>) -> io::Result<()> {
-        let Self { app, server, .. } = self;
+        let Self { app, server, tls, allocator, .. } = self;
         app.log.hold_lease(app.id);
         let handle = server.handle();
         let drain = async {
@@ -116,27 +133,25 @@ impl Gateway {
             handle.stop(true).await;
             std::future::pending().await
         };
+        let all_tls = [tls, allocator.as_ref().and_then(allocator::Listener::tls)];
+        let reload = move || all_tls.iter().flatten().for_each(|tls| tls.reload());
+        let shared = app.clone();
+        let tend = move || shared.metrics.tend(&shared.log.state());
+        let allocator = OptionFuture::from(allocator.map(|listener| listener.run(app.clone())));
         tokio::select! {
-            result = server => result,
+            result = async { tokio::try_join!(server, async { Ok(allocator.await) }) } => result.map(drop),
             never = drain => never,
-
             never = app.switchboard.run(app.log.clone()) => never,
+            never = repeat(CERTIFICATE_POLL, reload) => never,
+            never = repeat(METRICS_PERIOD, tend) => never,
         }
     }
 }
 
-impl TlsFiles {
-    fn load(&self) -> Result<rustls::ServerConfig, StartError> {
-        let chain = CertificateDer::pem_file_iter(&self.certificate)
-            .and_then(Iterator::collect)
-            .map_err(|error| StartError::Pem(self.certificate.clone(), error))?;
-        let key = PrivateKeyDer::from_pem_file(&self.key)
-            .map_err(|e| StartError::Pem(self.key.clone(), e))?;
-        let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-        let builder = rustls::ServerConfig::builder_with_provider(provider);
-        Ok(builder
-            .with_safe_default_protocol_versions()?
-            .with_no_client_auth()
-            .with_single_cert(chain, key)?)
+/// For work that blocks.
+async fn repeat(pause: Duration, work: impl Fn() + Clone + Send + 'static) -> ! {
+    loop {
+        sleep(pause).await;
+        let _ = spawn_blocking(work.clone()).await;
     }
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, time::Duration};
 use jiff::Timestamp;
 use stadion_domain::{
     allocation::Allocation,
-    event::{Event, Record},
+    event::Record,
     id::{Position, ServerUid},
     server::ServerState,
     state::Objects,
@@ -157,12 +157,7 @@ impl Fold {
         self.objects.apply(record);
         match (before, allocated(&self.objects), record.subject.allocation) {
             (_, Some(server), Some(id)) => {
-                let match_id = match &record.event {
-                    Event::ServerAllocated { match_id, .. } => match_id.clone(),
-                    _ => None,
-                };
-                self.begun
-                    .push((record.position, Allocation::of(id, match_id, &server, record.time)));
+                self.begun.push((record.position, Allocation::of(id, record, &server)));
             }
             (Some(server), None, _) => self.ends.push((server.uid, record.position, record.time)),
             _ => {}

@@ -1,5 +1,7 @@
 //! From a file's bytes to its documents.
 
+use std::io::{self, Read};
+
 use serde_json::Value;
 use serde_saphyr::Error;
 use stadion_domain::{input::Invalid, spec::MAX_DOCUMENTS};
@@ -9,6 +11,21 @@ pub const MAX_DEPTH: usize = 48;
 /// These two count what aliases expand to as well.
 pub const MAX_VALUES: usize = 400_000;
 pub const MAX_TEXT_BYTES: usize = 8 << 20;
+
+/// The documents of a file, or of standard input.
+pub fn read(source: impl Read) -> io::Result<Vec<Value>> {
+    let mut bytes = Vec::new();
+    source.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > MAX_BYTES {
+        return Err(io::Error::other("it is larger than 3 MiB: split it"));
+    }
+    parse(&bytes).map_err(io::Error::other)
+}
+
+pub fn only(documents: Vec<Value>) -> Result<Value, Invalid> {
+    let only = <[Value; 1]>::try_from(documents).map(|[document]| document);
+    only.map_err(|_| Invalid::field("body", "must be exactly one object, in JSON or YAML"))
+}
 
 /// Reads YAML, and so JSON too, as `kubectl` does: `yes` is true, `0644` is octal, and a
 /// byte-order mark chooses between UTF-8 and UTF-16.

@@ -1,22 +1,23 @@
 //! The conversation between a sidecar and a gateway: JSON messages on a WebSocket. The version is
 //! the path's. Within one, fields may be added, and unknown ones are ignored.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use stadion_domain::{
+    counts::Counts,
     id::{AllocationId, PodUid, Position, ServerUid},
-    metadata::{Labels, Metadata},
+    metadata::Metadata,
     name::{Name, Namespace},
     pod::Site,
     sdk::NumberedCall,
     server::{Server, ServerState},
-    spec::{AssignedPort, Counter, GameServerSpec, Health, List, Players},
+    spec::{AssignedPort, Counter, GameServerSpec, Health, List},
 };
 use utoipa::ToSchema;
 
-use crate::sdk;
+use crate::{allocator::owned, sdk};
 
 pub const PATH: &str = "/v1/sidecar/stream";
 /// The audience of the token by which a pod proves which pod it is.
@@ -74,9 +75,7 @@ pub struct ServerView {
     pub state: ServerState,
     pub site: Option<Arc<Site>>,
     pub ports: Vec<AssignedPort>,
-    pub counters: BTreeMap<String, Counter>,
-    pub lists: BTreeMap<String, List>,
-    pub players: Option<Players>,
+    pub counts: Arc<Counts>,
     pub reserved_until: Option<Timestamp>,
     pub last_allocation: Option<AllocationId>,
     /// Acknowledges every call up to this number.
@@ -103,9 +102,7 @@ impl ServerView {
             state: server.state,
             site: server.site.clone(),
             ports: server.ports.clone(),
-            counters: spec.counters.clone(),
-            lists: spec.lists.clone(),
-            players: spec.players,
+            counts: server.counts.clone(),
             reserved_until: server.reserved_until,
             last_allocation: server.last_allocation,
             last_call: server.last_call,
@@ -115,8 +112,6 @@ impl ServerView {
 
 impl From<&ServerView> for sdk::GameServer {
     fn from(view: &ServerView) -> Self {
-        let owned =
-            |map: &Labels| map.iter().map(|(k, v)| (k.to_string(), v.to_string())).collect();
         let object_meta = sdk::ObjectMeta {
             name: view.name.to_string(),
             namespace: view.namespace.to_string(),
@@ -141,10 +136,10 @@ impl From<&ServerView> for sdk::GameServer {
 impl From<&ServerView> for sdk::Status {
     fn from(view: &ServerView) -> Self {
         let addresses = view.site.iter().flat_map(|site| &site.addresses);
-        let counters = view.counters.iter().map(|(key, &Counter { count, capacity })| {
+        let counters = view.counts.counters.iter().map(|(key, &Counter { count, capacity })| {
             (key.clone(), sdk::Counter { count, capacity })
         });
-        let lists = view.lists.clone().into_iter();
+        let lists = view.counts.lists.clone().into_iter();
         let ports = view.ports.iter();
         Self {
             state: view.state.to_string(),
@@ -152,9 +147,10 @@ impl From<&ServerView> for sdk::Status {
             ports: ports
                 .map(|p| sdk::Port { name: p.name.to_string(), port: p.port.into() })
                 .collect(),
-            players: view.players.map(|players| sdk::Players {
-                capacity: players.initial_capacity.into(),
-                ..Default::default()
+            players: view.counts.players.as_ref().map(|players| sdk::Players {
+                count: players.count(),
+                capacity: players.capacity,
+                ids: players.values.clone(),
             }),
             counters: counters.collect(),
             lists: lists

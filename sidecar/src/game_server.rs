@@ -1,16 +1,17 @@
-//! The SDK's calls, whichever protocol brought them.
+//! The server as its game sees it, whichever protocol the game speaks.
 
 use std::{sync::Arc, time::Duration};
 
 use futures::Stream;
 use jiff::Timestamp;
 use stadion_domain::{
+    counts::{CountError, Counts, CountsChange},
     id::{AllocationId, Position},
     sdk::SdkCall,
 };
-use stadion_protocol::{sdk, sidecar::ServerView};
+use stadion_protocol::sdk;
 use tokio::{sync::Semaphore, time::timeout};
-use tonic::Status;
+use tonic::{Response, Status};
 
 use crate::{
     HealthMonitor,
@@ -20,17 +21,20 @@ use crate::{
 pub(crate) const MAX_REQUEST_BYTES: usize = 1 << 20;
 const MAX_WATCHERS: usize = 100;
 /// How long a game may wait for a new sidecar's first word from the gateway.
-const FIRST_VIEW_LIMIT: Duration = Duration::from_secs(30);
+const FIRST_VIEW_LIMIT: Duration = Duration::from_secs(90);
+
+pub(crate) type Reply<T> = Result<Response<T>, Status>;
 
 pub(crate) struct GameServer {
-    journal: Arc<Journal>,
+    pub journal: Arc<Journal>,
     pub health: HealthMonitor,
     watchers: Arc<Semaphore>,
 }
 
 impl GameServer {
-    pub fn new(journal: Arc<Journal>, health: HealthMonitor) -> Self {
-        Self { journal, health, watchers: Arc::new(Semaphore::new(MAX_WATCHERS)) }
+    pub fn new(journal: Journal) -> Self {
+        let watchers = Arc::new(Semaphore::new(MAX_WATCHERS));
+        Self { journal: Arc::new(journal), health: HealthMonitor::default(), watchers }
     }
 
     pub fn ready(&self) -> Result<(), Status> {
@@ -47,34 +51,58 @@ impl GameServer {
 
     /// Refuses at once what the log would refuse, so that a bad call never holds up later ones.
     pub fn call(&self, call: SdkCall) -> Result<(), Status> {
+        self.health.meet_game();
         let patch =
             call.patch().map_err(|invalid| Status::invalid_argument(invalid.to_string()))?;
-        let mut result = Ok(());
-        self.journal.update(|Entry { view, outbox, reserved_until, .. }| {
-            if let Some(view) = view {
-                if !view.metadata.has_room_for(&patch) {
-                    let limits = "a server can have 100 labels and 256 KiB of annotations";
-                    result = Err(Status::invalid_argument(limits));
-                    return false;
-                }
-                // Games repeat themselves every frame, and the log is forever.
-                if outbox.is_empty() && call.changes_nothing(view.state, &view.metadata) {
-                    return false;
-                }
+        self.journal.try_update(|entry| {
+            let Entry { view, outbox, .. } = &*entry;
+            let stored = view.as_ref().map(|view| &view.metadata);
+            let metadata = outbox.metadata_after(stored.unwrap_or(&Default::default()));
+            if !metadata.has_room_for(&patch) {
+                let limits = "a server can have 100 labels and 256 KiB of annotations";
+                return Err(Status::invalid_argument(limits));
+            }
+            // Games repeat themselves every frame, and the log is forever.
+            let known = view.as_ref().filter(|_| !call.changes_state() || outbox.is_state_stored());
+            if known.is_some_and(|view| call.changes_nothing(view.state, &metadata)) {
+                return Ok((false, ()));
             }
             if call.changes_state() {
-                *reserved_until = call.reserves_until(Timestamp::now());
+                entry.reserved_until = call.reserves_until(Timestamp::now());
             }
-            result = outbox.push(call).map_err(|full| Status::resource_exhausted(full.to_string()));
-            result.is_ok()
-        });
-        result
+            entry.push(call).map(|()| (true, ()))
+        })
+    }
+
+    /// Runs a counter, list or player call on the counts as the game's own calls will leave them,
+    /// and sends what it changed.
+    pub async fn count<T>(
+        &self,
+        call: impl FnOnce(&mut Counts) -> Result<T, CountError>,
+    ) -> Reply<T> {
+        self.once_known(|entry| entry.view.as_ref().map(drop)).await?;
+        self.journal.try_update(|entry| {
+            let before = entry.outbox.counts_after(&entry.stored_counts());
+            let mut after = before.clone();
+            let answer = call(&mut after).and_then(|answer| after.check().map(|()| answer));
+            let answer = answer.map_err(|error| Status::unknown(error.to_string()))?;
+            let change = CountsChange::between(&before, &after);
+            let is_changed = !change.is_empty();
+            if is_changed {
+                entry.push(SdkCall::ChangeCounts(change))?;
+            }
+            Ok((is_changed, Response::new(answer)))
+        })
     }
 
     pub async fn get(&self) -> Result<sdk::GameServer, Status> {
-        let view = timeout(FIRST_VIEW_LIMIT, view_after(&self.journal, Default::default())).await;
-        Ok((&*view.map_err(|_| Status::unavailable("the gateway has not been reached yet"))?)
-            .into())
+        self.once_known(Entry::shown).await
+    }
+
+    async fn once_known<T>(&self, find: impl Fn(&Entry) -> Option<T>) -> Result<T, Status> {
+        self.health.meet_game();
+        let found = timeout(FIRST_VIEW_LIMIT, self.journal.wait_for(find)).await;
+        found.map_err(|_| Status::unavailable("the gateway has not been reached yet"))
     }
 
     /// The server now, and after each change. A slow watcher skips to the latest.
@@ -82,10 +110,14 @@ impl GameServer {
         let place = self.watchers.clone().try_acquire_owned();
         let place =
             place.map_err(|_| Status::resource_exhausted("100 watches are open already"))?;
-        let start = (self.journal.clone(), Default::default(), place);
+        let start = (self.journal.clone(), (0, Position(0)), place);
         Ok(futures::stream::unfold(start, |(journal, seen, place)| async move {
-            let view = view_after(&journal, seen).await;
-            Some(((&*view).into(), (journal, view.moment(), place)))
+            let news = |entry: &Entry| {
+                let moment = Some(entry.view.as_ref()?.moment()).filter(|moment| *moment > seen)?;
+                Some((entry.shown()?, moment))
+            };
+            let (server, moment) = journal.wait_for(news).await;
+            Some((server, (journal, moment, place)))
         }))
     }
 
@@ -106,13 +138,9 @@ impl GameServer {
             if timeout(left, changed).await.is_err() {
                 self.journal.update(|entry| {
                     let expired = entry.reserved_until.take_if(|current| *current == until);
-                    expired.is_some() && entry.outbox.push(SdkCall::ExpireReservation).is_ok()
+                    expired.is_some() && entry.push(SdkCall::ExpireReservation).is_ok()
                 });
             }
         }
     }
-}
-
-async fn view_after(journal: &Journal, seen: (i32, Position)) -> Arc<ServerView> {
-    journal.wait_for(|entry| entry.view.clone().filter(|view| view.moment() > seen)).await
 }

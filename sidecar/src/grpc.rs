@@ -1,11 +1,11 @@
-//! The SDK over gRPC.
+//! The SDK over gRPC, and its stable calls.
 
 use std::sync::Arc;
 
 use futures::{StreamExt, stream::BoxStream};
 use stadion_domain::sdk::SdkCall;
 use stadion_protocol::sdk::{
-    self, Empty, KeyValue,
+    self, Empty, KeyValue, alpha, beta,
     sdk_server::{Sdk, SdkServer},
 };
 use tokio::net::TcpListener;
@@ -16,15 +16,22 @@ use tonic::{
 
 use crate::game_server::{GameServer, MAX_REQUEST_BYTES};
 
-type Reply<T = Empty> = Result<Response<T>, Status>;
+type Reply<T = Empty> = crate::game_server::Reply<T>;
 
 pub(crate) async fn serve(
     listener: TcpListener,
     game: Arc<GameServer>,
 ) -> Result<(), transport::Error> {
-    let service = SdkServer::from_arc(game).max_decoding_message_size(MAX_REQUEST_BYTES);
+    let stable = SdkServer::from_arc(game.clone());
+    let counters = beta::sdk_server::SdkServer::from_arc(game.clone());
+    let players = alpha::sdk_server::SdkServer::from_arc(game);
     let connections = TcpIncoming::from(listener).with_nodelay(Some(true));
-    Server::builder().serve_with_incoming(service, connections).await
+    Server::builder()
+        .add_service(stable.max_decoding_message_size(MAX_REQUEST_BYTES))
+        .add_service(counters.max_decoding_message_size(MAX_REQUEST_BYTES))
+        .add_service(players.max_decoding_message_size(MAX_REQUEST_BYTES))
+        .serve_with_incoming(connections)
+        .await
 }
 
 fn empty(result: Result<(), Status>) -> Reply {

@@ -4,22 +4,50 @@ use std::{io::ErrorKind, path::PathBuf, sync::Arc};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use stadion_domain::outbox::Outbox;
-use stadion_protocol::{json_file, sidecar::ServerView};
+use stadion_domain::{counts::Counts, local::LocalServer, outbox::Outbox, sdk::SdkCall};
+use stadion_protocol::{json_file, sdk, sidecar::ServerView};
 use tokio::sync::watch;
+use tonic::Status;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Entry {
     /// The server as the log last had it.
     pub view: Option<Arc<ServerView>>,
+    /// It never holds a call that the view already shows.
     pub outbox: Outbox,
     /// When the game's reservation ends, counted from its call.
     pub reserved_until: Option<Timestamp>,
     pub credential: Option<String>,
+    /// In local mode, what stands in for the log.
+    #[serde(skip)]
+    pub local: Option<LocalServer>,
 }
 
+impl Entry {
+    pub fn stored_counts(&self) -> Arc<Counts> {
+        self.view.as_ref().map(|view| view.counts.clone()).unwrap_or_default()
+    }
+
+    pub fn push(&mut self, call: SdkCall) -> Result<(), Status> {
+        let pushed = self.outbox.push(call, &self.stored_counts());
+        pushed.map_err(|full| Status::resource_exhausted(full.to_string()))
+    }
+
+    /// What the game is shown.
+    pub fn shown(&self) -> Option<sdk::GameServer> {
+        let mut server = sdk::GameServer::from(self.view.as_deref()?);
+        if let (Some(local), Some(meta)) = (&self.local, &mut server.object_meta) {
+            meta.uid = local.seed.uid.to_string();
+            meta.resource_version.insert(0, 'v');
+        }
+        Some(server)
+    }
+}
+
+#[derive(Default)]
 pub(crate) struct Journal {
-    path: PathBuf,
+    /// Local mode keeps no file.
+    path: Option<PathBuf>,
     entry: watch::Sender<Entry>,
 }
 
@@ -31,23 +59,48 @@ impl Journal {
             }
             Entry::default()
         });
-        Self { path, entry: watch::Sender::new(entry) }
+        Self { path: Some(path), entry: watch::Sender::new(entry) }
     }
 
     pub fn read<T>(&self, look: impl FnOnce(&Entry) -> T) -> T {
         look(&self.entry.borrow())
     }
 
-    /// `change` says whether it changed anything. The file is written before anyone sees that. It is
-    /// not synced: what would lose the page cache would end the pod too.
+    /// `change` says whether it changed anything.
     pub fn update(&self, change: impl FnOnce(&mut Entry) -> bool) {
         self.entry.send_if_modified(|entry| {
             let changed = change(entry);
-            if changed && let Err(error) = json_file::write(&self.path, entry) {
-                tracing::error!(%error, "the journal cannot be written; a restart would lose calls");
+            if changed {
+                self.keep(entry);
             }
             changed
         });
+    }
+
+    /// The same for a change that has an answer. One that fails must change nothing.
+    pub fn try_update<T>(
+        &self,
+        change: impl FnOnce(&mut Entry) -> Result<(bool, T), Status>,
+    ) -> Result<T, Status> {
+        let mut result = Err(Status::internal(""));
+        self.update(|entry| {
+            result = change(entry);
+            matches!(result, Ok((true, _)))
+        });
+        result.map(|(_, answer)| answer)
+    }
+
+    /// The file is written before anyone sees the change. It is not synced: what would lose the page
+    /// cache would end the pod too.
+    fn keep(&self, entry: &mut Entry) {
+        match &self.path {
+            None => crate::local::settle(entry),
+            Some(path) => {
+                if let Err(error) = json_file::write(path, entry) {
+                    tracing::error!(%error, "the journal cannot be written; a restart would lose calls");
+                }
+            }
+        }
     }
 
     /// Waits until `find` finds something.

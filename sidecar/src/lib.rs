@@ -2,37 +2,51 @@
 //!
 //! ```text
 //!  game ── grpc, rest ──> game_server ──> journal (view, outbox) <── uplink ──> gateway
-//!  kubelet ── probes ───> health ───────────┘
+//!  kubelet ── probes ───> health ───────────┘                    <── or local
 //! ```
 //!
 //! The game is answered from the journal alone, so it never waits for the gateway.
 
+mod counters;
 mod game_server;
 mod grpc;
 mod health;
 mod journal;
+mod local;
+mod players;
 mod rest;
 mod uplink;
 
 use std::{
     io,
-    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
     path::PathBuf,
     sync::Arc,
     time::Duration,
 };
 
-use stadion_domain::{id::ServerUid, spec::Health};
+use futures::{FutureExt, future::BoxFuture};
+use stadion_domain::{id::ServerUid, input::Invalid, spec::Health};
 use stadion_protocol::client::Endpoint;
 use tokio::net::TcpListener;
 
-pub use self::health::HealthMonitor;
 use self::{game_server::GameServer, journal::Journal, uplink::Uplink};
+pub use self::{health::HealthMonitor, local::Local};
 
 /// How long a stopping sidecar tries to deliver its last calls.
 const FLUSH_LIMIT: Duration = Duration::from_secs(10);
 
-pub struct Config {
+/// Where the SDK listens. Port zero takes any free one.
+#[derive(Clone, Copy)]
+pub struct Ports {
+    /// None for every interface.
+    pub address: Option<IpAddr>,
+    pub grpc: u16,
+    pub http: u16,
+}
+
+/// What ties a sidecar to its server in the log.
+pub struct Attachment {
     pub server: ServerUid,
     /// Asked before each connection, since a development gateway can move.
     pub gateway: Box<dyn Fn() -> io::Result<Endpoint> + Send + Sync>,
@@ -40,9 +54,6 @@ pub struct Config {
     pub token_file: PathBuf,
     pub journal_file: PathBuf,
     pub health: Health,
-    /// These two are on loopback. Zero takes any free port.
-    pub grpc_port: u16,
-    pub http_port: u16,
     /// On every interface, for the kubelet.
     pub probe_port: Option<u16>,
 }
@@ -51,6 +62,10 @@ pub struct Config {
 pub enum SidecarError {
     #[error("cannot listen on {0}: {1}; if the game uses that port, move the game or the SDK's")]
     Listen(SocketAddr, io::Error),
+    #[error("cannot use {0}: {1}")]
+    File(PathBuf, Box<dyn std::error::Error + Send + Sync>),
+    #[error("the built-in server is not valid: {0}")]
+    BuiltIn(#[from] Invalid),
     #[error("serving REST failed: {0}")]
     Rest(#[from] io::Error),
     #[error("serving gRPC failed: {0}")]
@@ -59,35 +74,67 @@ pub enum SidecarError {
 
 pub struct Sidecar {
     game: Arc<GameServer>,
-    uplink: Uplink,
+    /// All that depends on the mode. It ends only if it fails.
+    background: BoxFuture<'static, io::Result<()>>,
     grpc: TcpListener,
     http: TcpListener,
-    probes: Option<TcpListener>,
 }
 
-async fn listen(address: impl Into<SocketAddr>) -> Result<TcpListener, SidecarError> {
-    let address = address.into();
-    TcpListener::bind(address).await.map_err(|error| SidecarError::Listen(address, error))
+async fn listen(address: Option<IpAddr>, port: u16) -> Result<TcpListener, SidecarError> {
+    let bind = async |ip| {
+        let address = SocketAddr::new(ip, port);
+        TcpListener::bind(address).await.map_err(|error| SidecarError::Listen(address, error))
+    };
+    match bind(address.unwrap_or(Ipv6Addr::UNSPECIFIED.into())).await {
+        // `::` takes IPv4 too, but some nodes have no IPv6.
+        Err(_) if address.is_none() => bind(Ipv4Addr::UNSPECIFIED.into()).await,
+        bound => bound,
+    }
 }
 
 impl Sidecar {
-    pub async fn bind(config: Config) -> Result<Self, SidecarError> {
-        let Config { server, gateway, token_file, journal_file, health, .. } = config;
-        let journal = Arc::new(Journal::open(journal_file));
-        let probes = match config.probe_port {
-            // `::` takes IPv4 too, but some nodes have no IPv6.
-            Some(port) => match listen((Ipv6Addr::UNSPECIFIED, port)).await {
-                Ok(listener) => Some(listener),
-                Err(_) => Some(listen((Ipv4Addr::UNSPECIFIED, port)).await?),
-            },
+    pub async fn attached(ports: Ports, attachment: Attachment) -> Result<Self, SidecarError> {
+        let Attachment { server, gateway, token_file, journal_file, health, probe_port } =
+            attachment;
+        let game = Arc::new(GameServer::new(Journal::open(journal_file)));
+        game.health.reset(health);
+        let uplink = Uplink { server, gateway, token_file, journal: game.journal.clone() };
+        let probes = match probe_port {
+            Some(port) => Some(listen(None, port).await?),
             None => None,
         };
+        Self::bind(ports, game, async move |game| {
+            let probes = async {
+                match probes {
+                    Some(listener) => game.health.serve_probes(listener).await,
+                    None => std::future::pending().await,
+                }
+            };
+            tokio::select! {
+                result = probes => result,
+                never = uplink.run() => never,
+                never = game.report_silence() => never,
+            }
+        })
+        .await
+    }
+
+    pub async fn local(ports: Ports, local: Local) -> Result<Self, SidecarError> {
+        let game = Arc::new(GameServer::new(Journal::default()));
+        let loaded = local.load(&game)?;
+        Self::bind(ports, game, async move |game| local.run(&game, loaded).await).await
+    }
+
+    async fn bind<F: Future<Output = io::Result<()>> + Send + 'static>(
+        ports: Ports,
+        game: Arc<GameServer>,
+        background: impl FnOnce(Arc<GameServer>) -> F,
+    ) -> Result<Self, SidecarError> {
         Ok(Self {
-            game: Arc::new(GameServer::new(journal.clone(), HealthMonitor::new(health))),
-            uplink: Uplink { server, gateway, token_file, journal },
-            grpc: listen((Ipv4Addr::LOCALHOST, config.grpc_port)).await?,
-            http: listen((Ipv4Addr::LOCALHOST, config.http_port)).await?,
-            probes,
+            background: background(game.clone()).boxed(),
+            game,
+            grpc: listen(ports.address, ports.grpc).await?,
+            http: listen(ports.address, ports.http).await?,
         })
     }
 
@@ -102,16 +149,10 @@ impl Sidecar {
 
     /// Serves until `stop`, and then until the game's last calls are stored.
     pub async fn run(self, stop: impl Future<Output = ()>) -> Result<(), SidecarError> {
-        let Self { game, uplink, grpc, http, probes } = self;
-        let probes = async {
-            match probes {
-                Some(listener) => game.health.serve_probes(listener).await,
-                None => std::future::pending().await,
-            }
-        };
+        let Self { game, background, grpc, http } = self;
         let flush = async {
             stop.await;
-            let flushed = uplink.journal.wait_for(|entry| entry.outbox.is_empty().then_some(()));
+            let flushed = game.journal.wait_for(|entry| entry.outbox.is_empty().then_some(()));
             if tokio::time::timeout(FLUSH_LIMIT, flushed).await.is_err() {
                 tracing::warn!("stopping with calls that the gateway has not stored");
             }
@@ -120,9 +161,7 @@ impl Sidecar {
             () = flush => Ok(()),
             result = grpc::serve(grpc, game.clone()) => Ok(result?),
             result = rest::serve(http, game.clone()) => Ok(result?),
-            result = probes => Ok(result?),
-            never = uplink.run() => never,
-            never = game.report_silence() => never,
+            result = background => Ok(result?),
             never = game.expire_reservations() => never,
         }
     }

@@ -105,6 +105,7 @@ impl Uplink {
         self.journal.update(|entry| {
             let is_news = entry.view.as_ref().is_none_or(|known| known.moment() < view.moment());
             if is_news {
+                entry.outbox.advance(view.last_call);
                 entry.view = Some(Arc::new(view));
             }
             is_news

@@ -22,8 +22,10 @@ const OPERATORS: &str = "admin operator";
 const PUBLIC: &str = "public";
 
 /// For each operation: the roles that it lets in, and whether an admin of another namespace is let in.
-const RIGHTS: [(&str, &str, bool); 27] = [
+const RIGHTS: [(&str, &str, bool); 29] = [
     ("allocate", "admin operator allocator", false),
+    // The namespace is in the body, which here names none.
+    ("allocate_as_agones", "admin operator allocator", true),
     ("list_allocations", READERS, false),
     ("get_allocation", READERS, false),
     ("apply", OPERATORS, false),
@@ -51,6 +53,7 @@ const RIGHTS: [(&str, &str, bool); 27] = [
     ("sidecar_credential", "", false),
     ("healthz", PUBLIC, true),
     ("readyz", PUBLIC, true),
+    ("metrics", PUBLIC, true),
 ];
 
 /// The list of routes comes from the running gateway, so a new one fails this until it has a row above.
@@ -88,7 +91,8 @@ async fn every_route_lets_in_exactly_the_roles_that_it_should() {
             let id = text(&operation["operationId"]);
             let (roles, lets_outsider_in) =
                 untried.remove(id).unwrap_or_else(|| panic!("{id} has no row in RIGHTS"));
-            assert_eq!(roles == PUBLIC, !template.starts_with("/v1/"), "{id}");
+            assert_eq!(roles == PUBLIC, operation["security"].is_null(), "{id}");
+            assert!(roles != PUBLIC || !template.starts_with("/v1/"), "{id}");
             let path = template
                 .replace("{namespace}", "default")
                 .replace("{name}", "absent")
@@ -100,7 +104,9 @@ async fn every_route_lets_in_exactly_the_roles_that_it_should() {
                     token.into_iter().fold(request, |request, token| request.bearer_auth(token));
                 let status = Reply::of(request.json(&fleet("absent", 0, demo_game()))).await.status;
                 assert!(
-                    operation["responses"].get(status.to_string()).is_some(),
+                    [&*status.to_string(), "default"]
+                        .iter()
+                        .any(|key| operation["responses"].get(key).is_some()),
                     "{id} answers {status}, undescribed"
                 );
                 ![401, 403].contains(&status)

@@ -8,16 +8,24 @@
 )]
 
 mod access;
+mod allocator;
 mod api;
+mod certificates;
 mod cli;
+mod clients;
 mod clusters;
+mod counts;
 mod dev;
 mod input;
 mod kubernetes;
+mod local;
 mod log;
 mod many_gateways;
+mod metrics;
 mod openapi;
+mod ping;
 mod processes;
 mod read_models;
+mod sdk_protocols;
 mod sidecar;
 mod support;

@@ -18,67 +18,15 @@ use stadion_protocol::{
 
 use crate::log::{FAIL_EVERY_COMMIT, NONE_LEFT, STOP_FAILING, allocate, open, persist};
 use crate::support::{
-    api::{Api, Reply, each},
+    api::{Reply, each},
     database::{number, sql},
-    installation::{Gateway, Installation},
-    manifests::{demo_game, fleet},
-    process::Process,
-    proxy::{Proxy, Weather},
-    sdk::Sidecar,
-    simulated::{SimulatedAgent, SimulatedCluster, client},
+    proxy::Weather,
+    simulated::{SimulatedCluster, client},
+    stage::Stage,
     text, until,
 };
 
-/// A fleet of one, whose server is Scheduled.
-struct Stage {
-    api: Api,
-    name: String,
-    uid: ServerUid,
-    network: Proxy,
-    cluster: SimulatedCluster,
-    agent: SimulatedAgent,
-    gateway: Process,
-    installation: Installation,
-}
-
 impl Stage {
-    async fn new() -> Self {
-        let installation = Installation::new().await;
-        let Gateway { process, api } = installation.serve(&[]).await;
-        let cluster = SimulatedCluster::register(&api, "east").await;
-        let (mut agent, network) = (cluster.connect().await, Proxy::to(&api.url).await);
-        api.apply(&fleet("duel", 1, demo_game())).await;
-        let server = agent.schedule_next().await;
-        Self {
-            api,
-            name: server.name.to_string(),
-            uid: server.uid,
-            network,
-            cluster,
-            agent,
-            gateway: process,
-            installation,
-        }
-    }
-
-    async fn sidecar(&self, gateway: &str, flags: &[&str]) -> Sidecar {
-        Sidecar::start(
-            gateway,
-            &self.uid.to_string(),
-            &self.cluster.pod_token(self.uid, json!({})),
-            flags,
-        )
-        .await
-    }
-
-    async fn ready() -> (Self, Sidecar) {
-        let stage = Self::new().await;
-        let sidecar = stage.sidecar(&stage.network.url, &[]).await;
-        sidecar.call("ready").await;
-        sidecar.sees("Ready").await;
-        (stage, sidecar)
-    }
-
     async fn exchange(&self, server: ServerUid, pod_token: &str) -> Reply {
         self.api.with_token(pod_token).post(&credential_path(server), &json!({})).await
     }
@@ -152,11 +100,15 @@ async fn a_stopping_sidecar_delivers_its_last_calls_first() {
 async fn a_ready_that_is_delayed_past_an_allocation_does_not_free_the_server() {
     let (stage, sidecar) = Stage::ready().await;
     stage.network.set(Weather::Silent);
-    stage.api.allocate().await.is(201);
-    sidecar.label("score", "1").await.is(200);
+    // A Ready that follows another change of state is sent, though the server looks Ready already.
+    sidecar.rest.post("/reserve", &json!({"seconds": 0})).await.is(200);
     sidecar.call("ready").await;
+    stage.api.allocate().await.is(201);
     stage.network.set(Weather::Clear);
-    assert_eq!(stage.api.event("type=SdkCallIgnored").await["data"]["call"], "Ready");
+    until("both are ignored", async || {
+        each(&stage.api.events("type=SdkCallIgnored").await, "/data/call") == ["Reserve", "Ready"]
+    })
+    .await;
     stage.api.allocate().await.problem(429, "no-server-available");
 
     sidecar.sees("Allocated").await;

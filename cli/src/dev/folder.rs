@@ -2,6 +2,7 @@
 
 use std::{
     fs::{self, DirBuilder, File},
+    net::SocketAddr,
     os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
     time::Duration,
@@ -25,6 +26,8 @@ pub(crate) struct Connection {
     pub url: String,
     pub token: String,
     pub database_url: String,
+    /// Where Agones's allocator protocol is served.
+    pub allocator: Option<SocketAddr>,
 }
 
 pub(super) struct DevFolder {

@@ -17,7 +17,7 @@ use anyhow::bail;
 use jiff::SignedDuration;
 use stadion_agent::{Agent, Runtime, process::Processes};
 use stadion_eventlog::Log;
-use stadion_gateway::Gateway;
+use stadion_gateway::{AllocatorPort, Config, Gateway};
 use stadion_protocol::client::{Client, Endpoint};
 use tokio::task::{JoinSet, spawn_blocking};
 use tokio_util::sync::CancellationToken;
@@ -42,6 +42,9 @@ pub(crate) struct Dev {
     /// The gateway's address; port 0 takes any free one
     #[arg(long, default_value = "127.0.0.1:8470", value_name = "ADDR")]
     listen: SocketAddr,
+    /// The address of Agones's allocator protocol, over gRPC and REST
+    #[arg(long, default_value = "127.0.0.1:0", value_name = "ADDR")]
+    allocator_listen: SocketAddr,
     /// Use this database, not a private one
     #[arg(long, value_name = "URL")]
     database_url: Option<String>,
@@ -83,7 +86,10 @@ impl Dev {
         let (database_url, key) = (url.to_owned(), folder.signing_key()?);
         let log = Log::open(DatabaseFlags { database_url: url.to_owned() }.open().await?).await?;
         let start = log.state().position();
-        let gateway = Gateway::bind(log.clone(), key.clone(), self.listen, None)?;
+        let allocator = Some(AllocatorPort { address: self.allocator_listen, tls: None });
+        let config =
+            Config { address: self.listen, tls: None, allocator, unallocated: Default::default() };
+        let gateway = Gateway::bind(log.clone(), key.clone(), config).await?;
         let mut address = gateway.address();
         if address.ip().is_unspecified() {
             address.set_ip(Ipv4Addr::LOCALHOST.into());
@@ -97,6 +103,7 @@ impl Dev {
             url: endpoint.url,
             token: provision::token(&log, &key, None).await?,
             database_url,
+            allocator: gateway.allocator_address(),
         };
         if !self.empty {
             provision::demo_fleet(&log).await?;

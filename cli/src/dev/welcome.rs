@@ -41,13 +41,18 @@ pub(super) async fn settle(mut log: Log, cluster: &Name, start: Position, with_d
 
 pub(super) fn print(
     state: &State,
-    Connection { url, token, .. }: &Connection,
+    Connection { url, token, allocator, .. }: &Connection,
     folder: &Path,
 ) -> anyhow::Result<()> {
     say(format_args!(
         "Stadion is running at {url} (API browser: {url}/docs). Its data is in {}",
         folder.display()
     ))?;
+    if let Some(address) = allocator {
+        say(format_args!(
+            "Agones's allocator protocol is at {address}, without TLS; it takes the token."
+        ))?;
+    }
     let request = json!({"selectors": [{"matchLabels": {FLEET_LABEL: DEMO_FLEET}}]});
     if let Some((address, port)) = first_choice(state, request.clone()) {
         say(format_args!(

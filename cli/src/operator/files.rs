@@ -2,11 +2,10 @@
 
 use std::{
     fs::File,
-    io::Read,
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use serde_json::Value;
 use stadion_domain::{input::Fault, name::Namespace, spec::Manifest};
 use stadion_protocol::{client::ClientError, documents, rest::ProblemKind};
@@ -70,11 +69,6 @@ fn expand(path: &Path) -> std::io::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn read_one(path: &Path) -> anyhow::Result<Vec<Value>> {
-    let source: Box<dyn Read> =
-        if path == "-" { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) };
-    let mut bytes = Vec::new();
-    source.take(documents::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() <= documents::MAX_BYTES, "it is larger than 3 MiB: split it");
-    Ok(documents::parse(&bytes)?)
+fn read_one(path: &Path) -> std::io::Result<Vec<Value>> {
+    if path == "-" { documents::read(std::io::stdin()) } else { documents::read(File::open(path)?) }
 }

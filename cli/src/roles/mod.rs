@@ -1,11 +1,14 @@
 //! The long-running roles: their flags, and their wiring.
 
 mod agent;
+mod allocator;
+mod ping;
 mod serve;
 mod sidecar;
 
 pub(crate) use self::{
     agent::{Agent, PortFlags},
+    ping::Ping,
     serve::{DatabaseFlags, KeyFlags, Rebuild, Serve},
     sidecar::{Sidecar, Supervise},
 };

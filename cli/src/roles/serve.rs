@@ -4,8 +4,9 @@ use std::{net::SocketAddr, path::PathBuf};
 
 use anyhow::{Context, bail};
 use stadion_eventlog::{Database, Log};
-use stadion_gateway::{Gateway, SigningKey, TlsFiles};
+use stadion_gateway::{Config, Gateway, SigningKey, TlsFiles};
 
+use super::allocator::AllocatorFlags;
 use crate::{operator::say, signals::stop_requested};
 
 #[derive(clap::Args)]
@@ -76,12 +77,19 @@ pub(crate) struct Serve {
     /// The certificate's PEM private key
     #[arg(long, env = "STADION_TLS_KEY", requires = "tls_cert", value_name = "FILE")]
     tls_key: Option<PathBuf>,
+    #[command(flatten)]
+    allocator: AllocatorFlags,
 }
 
 impl Serve {
     pub async fn run(self) -> anyhow::Result<()> {
         let has = |role| self.roles.contains(&role);
         let key = has(Role::Gateway).then(|| self.key.load()).transpose()?;
+        let tls =
+            self.tls_cert.zip(self.tls_key).map(|(certificate, key)| TlsFiles { certificate, key });
+        let (allocator, unallocated) =
+            (self.allocator.port(tls.clone())?, self.allocator.allocator_unallocated_status);
+        let config = Config { address: self.listen, tls, allocator, unallocated };
         let database = self.database.open().await?;
         // A projector alone has no use for the state, which can be large.
         let log = match has(Role::Gateway) || has(Role::Reconciler) {
@@ -104,16 +112,14 @@ impl Serve {
                 stop.await;
                 return Ok(());
             };
-            let tls = self
-                .tls_cert
-                .zip(self.tls_key)
-                .map(|(certificate, key)| TlsFiles { certificate, key });
-            let gateway = Gateway::bind(log, key, self.listen, tls.as_ref())?;
-            say(format_args!(
-                "listening on {}://{}",
-                if tls.is_some() { "https" } else { "http" },
-                gateway.address()
-            ))?;
+            let allocator_tls = config.allocator.as_ref().is_some_and(|port| port.tls.is_some());
+            let [scheme, allocator_scheme] =
+                [config.tls.is_some(), allocator_tls].map(|tls| if tls { "https" } else { "http" });
+            let gateway = Gateway::bind(log, key, config).await?;
+            if let Some(address) = gateway.allocator_address() {
+                say(format_args!("the allocator is at {allocator_scheme}://{address}"))?;
+            }
+            say(format_args!("listening on {scheme}://{}", gateway.address()))?;
             Ok(gateway.run(stop).await?)
         };
         tokio::select! {

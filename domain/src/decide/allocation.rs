@@ -19,26 +19,30 @@ pub(super) fn allocate(
     request: &AllocationRequest,
 ) -> Decided {
     let mut budget = SEARCH_BUDGET;
-    let mut search = |request| {
+    let mut search = |request: &AllocationRequest| {
         d.state()
             .search(namespace, request, &mut budget)
             .map_err(|SearchTooLong| Refusal::SearchTooLong)
     };
-    let bare;
     let Some(server) = search(request)? else {
-        bare = AllocationRequest { metadata: Metadata::default(), ..request.clone() };
-        let rule = "would take every matching server past 100 labels or 256 KiB of annotations";
-        return Err(match !request.metadata.is_empty() && search(&bare)?.is_some() {
-            true => Invalid::field("metadata", rule).into(),
-            false => Refusal::NoServer(namespace.clone()),
+        let no_patch = AllocationRequest { metadata: Metadata::default(), ..request.clone() };
+        let no_values = AllocationRequest { lists: Default::default(), ..no_patch.clone() };
+        return Err(if no_patch != *request && search(&no_patch)?.is_some() {
+            let rule = "would take every matching server past 100 labels or 256 KiB of annotations";
+            Invalid::field("metadata", rule).into()
+        } else if request.added_bytes() > 0 && search(&no_values)?.is_some() {
+            Invalid::field("lists", "would take every matching server past 256 KiB of values")
+                .into()
+        } else {
+            Refusal::NoServer(namespace.clone())
         });
     };
     let id = AllocationId::random(d.entropy);
     let (match_id, metadata) = (request.match_id.clone(), request.metadata.clone());
+    let (counts, warnings) = request.act_on(&server.counts);
     let record = d.emit(
         Subject { allocation: Some(id), ..Subject::from(&*server) },
-        Event::ServerAllocated { match_id: match_id.clone(), metadata },
+        Event::ServerAllocated { match_id, metadata, counts, warnings },
     );
-    let allocation = Allocation::of(id, match_id, &server.after(record), record.time);
-    Ok(Outcome::Allocated(Box::new(allocation)))
+    Ok(Outcome::Allocated(Box::new(Allocation::of(id, record, &server.after(record)))))
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Decided, Draft, servers};
 use crate::{
     command::Outcome,
+    counts::{Counts, CountsChange},
     event::{Event, Subject},
     id::{AllocationId, GatewayId, Position, ServerUid},
     refusal::Refusal,
@@ -69,6 +70,14 @@ fn carry_out(d: &mut Draft, server: &Server, call: &SdkCall) -> Result<(), Strin
                 return Err("the server has no room for more metadata".to_owned());
             }
             Event::ServerMetadataSet { metadata }
+        }
+        SdkCall::ChangeCounts(asked) => {
+            let mut counts = Counts::clone(&server.counts);
+            counts.apply(asked);
+            counts.check().map_err(|error| error.to_string())?;
+            let effect = Some(CountsChange::between(&server.counts, &counts));
+            let nothing = "it was already so, or an allocation had taken the room";
+            Event::ServerCountsChanged(effect.filter(|effect| !effect.is_empty()).ok_or(nothing)?)
         }
         _ if !server.is_live() => {
             return Err("the server has failed or is shutting down".to_owned());

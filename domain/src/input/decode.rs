@@ -43,7 +43,7 @@ pub fn decode<T: DeserializeOwned>(mut value: Value, at: &Field) -> Option<T> {
 
 /// Reads a null member as absent and `3.0` as `3`, as Kubernetes does. Says whether any text holds
 /// a NUL.
-fn tidy(value: &mut Value) -> bool {
+pub fn tidy(value: &mut Value) -> bool {
     match value {
         Value::String(text) => text.contains('\0'),
         Value::Number(number) if number.is_f64() => {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-pub use decode::decode;
+pub use decode::{decode, tidy};
 
 /// Past this many faults, a longer list helps nobody and only costs time.
 pub const MAX_FAULTS: usize = 100;

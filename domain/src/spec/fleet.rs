@@ -7,6 +7,7 @@ use super::game_server::{Scheduling, ServerTemplate};
 use crate::{input::Field, metadata::Metadata};
 
 pub const MAX_REPLICAS: u32 = 100_000;
+const MAX_PRIORITIES: usize = 100;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub enum StrategyKind {
@@ -45,7 +46,7 @@ pub struct Strategy {
     pub rolling_update: Option<RollingUpdate>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 pub enum PriorityKind {
     Counter,
     List,
@@ -58,6 +59,7 @@ pub enum Order {
     Descending,
 }
 
+/// Orders servers by the free capacity of one counter or list.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Priority {
@@ -117,16 +119,22 @@ impl FleetSpec {
             rolling.max_surge.check(&at.key("strategy.rollingUpdate.maxSurge"));
             rolling.max_unavailable.check(&at.key("strategy.rollingUpdate.maxUnavailable"));
         }
-        for (at, priority) in at.each("priorities", &self.priorities) {
-            at.key("type").require(priority.kind.is_some(), "is required: Counter or List");
-            at.key("key").require(!priority.key.is_empty(), "is required");
-        }
+        let too_many = format_args!("must have at most {MAX_PRIORITIES} entries");
+        at.key("priorities").require(self.priorities.len() <= MAX_PRIORITIES, too_many);
+        at.each("priorities", &self.priorities).for_each(|(at, priority)| priority.check(&at));
         if let Some(overflow) = &self.allocation_overflow {
             overflow.check(&at.key("allocationOverflow"));
         }
         // The fleet's own setting overrides this one, so it must not make a new revision.
         self.template.spec.scheduling = Scheduling::default();
         self.template.normalise(&at.key("template"));
+    }
+}
+
+impl Priority {
+    pub(crate) fn check(&self, at: &Field) {
+        at.key("type").require(self.kind.is_some(), "is required: Counter or List");
+        at.key("key").require(!self.key.is_empty(), "is required");
     }
 }
 

@@ -15,6 +15,7 @@ use super::{
     port::{PortPolicy, PortSpec},
 };
 use crate::{
+    counts::Counts,
     input::Field,
     metadata::{DEV_ADDRESS, Metadata},
     name::MAX_NAME,
@@ -22,10 +23,19 @@ use crate::{
 
 const MAX_PORTS: usize = 100;
 const MAX_TEMPLATE_BYTES: usize = 1 << 20;
-/// Agones's limit on counters, on lists and on a list's values.
-const MAX_ENTRIES: usize = 1000;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::IntoStaticStr,
+)]
 pub enum Scheduling {
     /// Fill one node before the next, so that idle nodes can be removed.
     #[default]
@@ -173,7 +183,7 @@ impl GameServerSpec {
     fn normalise(&mut self, development: bool, at: &Field) {
         self.health.normalise(&at.key("health"));
         self.check_sdk_server(&at.key("sdkServer"));
-        self.check_counters_and_lists(at);
+        Counts::of(self).check_declared(at);
         let pod = self.template.normalise(development, &at.key("template"));
         if let Some([only]) = pod.as_ref().map(|pod| pod.containers.as_slice()) {
             self.container.clone_from(&only.name);
@@ -234,35 +244,10 @@ impl GameServerSpec {
         }
         at.key("httpPort").require(grpc_port != http_port, "must differ from grpcPort");
     }
-
-    fn check_counters_and_lists(&self, at: &Field) {
-        let (counters, lists) = (at.key("counters"), at.key("lists"));
-        let too_many = format_args!("must have at most {MAX_ENTRIES} entries");
-        counters.require(self.counters.len() <= MAX_ENTRIES, too_many);
-        lists.require(self.lists.len() <= MAX_ENTRIES, too_many);
-        for (key, counter) in &self.counters {
-            counters.key(key).key("count").require(counter.count >= 0, "must not be negative");
-            counters
-                .key(key)
-                .key("capacity")
-                .require(counter.capacity >= 0, "must not be negative");
-        }
-        for (key, list) in &self.lists {
-            let fits = usize::try_from(list.capacity).is_ok_and(|size| size <= MAX_ENTRIES);
-            lists
-                .key(key)
-                .key("capacity")
-                .require(fits, format_args!("must be 0 to {MAX_ENTRIES}"));
-            let values = lists.key(key).key("values");
-            values.require(list.values.len() <= MAX_ENTRIES, too_many);
-            let distinct = list.values.iter().collect::<BTreeSet<_>>().len();
-            values.require(distinct == list.values.len(), "must not repeat a value");
-        }
-    }
 }
 
 impl Health {
-    fn normalise(&mut self, at: &Field) {
+    pub(super) fn normalise(&mut self, at: &Field) {
         for (field, value, default) in [
             ("initialDelaySeconds", &mut self.initial_delay_seconds, 5),
             ("periodSeconds", &mut self.period_seconds, 5),

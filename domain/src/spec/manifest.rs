@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 
 use super::{FleetSpec, GameServerSpec, PortPolicy, ServerTemplate};
 use crate::{
+    counts::Counts,
     input::{Field, Invalid, checked, decode},
     metadata::{Labels, Metadata},
     name::{Name, NamePrefix, Namespace},
@@ -58,6 +59,13 @@ pub struct Manifest {
     pub namespace: Namespace,
     pub naming: Naming,
     pub declared: Declared,
+}
+
+/// A document of which only what a game can see is checked, since no pod is made from it.
+pub(crate) struct Sketch {
+    pub namespace: Namespace,
+    pub name: Option<Name>,
+    pub template: ServerTemplate,
 }
 
 #[derive(Default, Deserialize)]
@@ -151,6 +159,33 @@ impl Manifest {
         };
         let namespace = meta.namespace.or(namespace.cloned()).unwrap_or_default();
         Some(Self { namespace, naming, declared })
+    }
+}
+
+impl Sketch {
+    pub(crate) fn parse(mut document: Value, at: &Field) -> Option<Self> {
+        // Agones's local mode asks for neither.
+        if let Value::Object(members) = &mut document {
+            members.entry("apiVersion").or_insert(API_VERSION.into());
+            members.entry("kind").or_insert("GameServer".into());
+        }
+        let kind = take_kind(&mut document, at)?;
+        drop_recorded(&mut document);
+        let (meta, mut template, at) = match kind {
+            Kind::Fleet => {
+                let (meta, spec) = read::<FleetSpec>(document, at)?;
+                (meta, spec.template, at.key("spec.template"))
+            }
+            Kind::GameServer => {
+                let Document::<GameServerSpec> { metadata: meta, spec } = decode(document, at)?;
+                let (metadata, spec) = (meta.metadata(), spec.unwrap_or_default());
+                (meta, ServerTemplate { metadata, spec }, at.clone())
+            }
+        };
+        template.metadata.check(&at.key("metadata"));
+        template.spec.health.normalise(&at.key("spec.health"));
+        Counts::of(&template.spec).check_declared(&at.key("spec"));
+        Some(Self { namespace: meta.namespace.unwrap_or_default(), name: meta.name, template })
     }
 }
 

@@ -15,5 +15,6 @@ pub use game_server::{
     Counter, Eviction, EvictionSafety, GameServerSpec, Health, List, LogLevel, Players, Scheduling,
     SdkServer, ServerTemplate,
 };
+pub(crate) use manifest::Sketch;
 pub use manifest::{API_VERSION, Declared, Kind, MAX_DOCUMENTS, Manifest, Naming};
 pub use port::{AssignedPort, PortPolicy, PortSpec, Protocol, Transport};

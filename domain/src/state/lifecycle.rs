@@ -2,11 +2,16 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use crate::{
+    counts::{Counts, CountsChange},
     event::{Demise, Event, Record},
     fleet::Fleet,
+    id::{Position, Ref, ServerUid},
     link::Link,
     metadata::{ERRORED_AT, LAST_ALLOCATED, Metadata},
+    name::Namespace,
     pod::{Binding, Site},
     server::{Origin, Server, ServerState},
     spec::{PortSpec, ServerTemplate},
@@ -30,25 +35,41 @@ impl Server {
             }
             Origin::Standalone { .. } => template.metadata.clone(),
         };
+        let identity = (record.subject.namespace.clone()?, record.subject.server.clone()?);
+        Some(Self {
+            fleet: record.subject.fleet.clone(),
+            metadata,
+            version: record.position,
+            ..Self::born(identity, origin.clone(), template, record.time)
+        })
+    }
+
+    /// All that follows from its template.
+    pub(crate) fn born(
+        (namespace, identity): (Namespace, Ref<ServerUid>),
+        origin: Origin,
+        template: &ServerTemplate,
+        now: Timestamp,
+    ) -> Self {
         let (ports, dev_address) = (&template.spec.ports, template.dev_address());
         let known_numbers: Vec<u16> = match dev_address {
             Some(_) => ports.iter().filter_map(PortSpec::fixed_number).collect(),
             None => Vec::new(),
         };
         let needs_ports = ports.iter().any(PortSpec::is_chosen);
-        let identity = record.subject.server.as_ref()?;
-        Some(Self {
+        Self {
             uid: identity.uid,
-            namespace: record.subject.namespace.clone()?,
-            name: identity.name.clone(),
-            fleet: record.subject.fleet.clone(),
-            origin: origin.clone(),
+            namespace,
+            name: identity.name,
+            fleet: None,
+            origin,
             development: dev_address.is_some(),
-            metadata,
-            version: record.position,
-            created_at: record.time,
+            metadata: template.metadata.clone(),
+            version: Position::default(),
+            created_at: now,
             deleted_at: None,
             state: if needs_ports { ServerState::PortAllocation } else { ServerState::Creating },
+            state_since: now,
             reason: None,
             stall: None,
             first_ready_at: None,
@@ -56,13 +77,14 @@ impl Server {
             retry_at: None,
             last_allocation: None,
             has_served: false,
+            counts: Arc::new(Counts::of(&template.spec)),
             cluster: None,
             pod: Binding::Unbound,
             ports: PortSpec::assign(ports, &known_numbers),
             site: dev_address.map(|ip| Arc::new(Site::at(ip))),
             sidecar: Link::Absent,
             last_call: 0,
-        })
+        }
     }
 
     pub(crate) fn after(&self, record: &Record) -> Self {
@@ -70,6 +92,9 @@ impl Server {
         server.version = record.position;
         server.last_call = record.cause.call.unwrap_or(self.last_call);
         server.evolve(record);
+        if server.state != self.state {
+            server.state_since = record.time;
+        }
         server
     }
 
@@ -99,12 +124,14 @@ impl Server {
                 self.enter(S::Reserved);
                 self.reserved_until = *until;
             }
-            Event::ServerAllocated { metadata, .. } => {
+            Event::ServerAllocated { metadata, counts, .. } => {
                 self.metadata.merge(metadata);
+                self.count(counts);
                 self.last_allocation = record.subject.allocation;
                 self.allocate(record);
             }
             Event::ServerSelfAllocated {} => self.allocate(record),
+            Event::ServerCountsChanged(change) => self.count(change),
             Event::ServerMetadataSet { metadata } => self.metadata.merge(metadata),
             Event::ServerPodBeganTerminating {} => {
                 self.pod = self.pod.uid().map_or(self.pod, Binding::Terminating);
@@ -137,6 +164,12 @@ impl Server {
         self.enter(ServerState::Allocated);
         self.has_served = true;
         self.annotate(LAST_ALLOCATED, record.time.to_string());
+    }
+
+    fn count(&mut self, change: &CountsChange) {
+        if !change.is_empty() {
+            Arc::make_mut(&mut self.counts).apply(change);
+        }
     }
 
     fn end(&mut self, state: ServerState, demise: &Demise) {

@@ -4,7 +4,9 @@
 //! is how a batch is tried and thrown away, and how readers go without locks.
 
 mod groups;
+mod holders;
 mod lifecycle;
+mod narrowing;
 mod objects;
 mod pools;
 mod search;
@@ -14,7 +16,7 @@ use std::sync::Arc;
 use imbl::{OrdMap, OrdSet, ordmap::DiffItem};
 use jiff::Timestamp;
 
-use self::{groups::Groups, pools::Pools};
+use self::{groups::Groups, holders::Holders, pools::Pools};
 pub use self::{
     objects::Objects,
     search::{SEARCH_BUDGET, SearchTooLong},
@@ -26,7 +28,7 @@ use crate::{
     id::{ClusterUid, FleetUid, GatewayId, Position, ServerUid},
     name::{Name, Namespace},
     pod::{Binding, DesiredServer, Goal},
-    server::{Server, ServerState, Standing},
+    server::{Server, ServerState, Standing, Transition},
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -36,6 +38,7 @@ pub struct State {
     fleet_names: OrdMap<(Namespace, Name), FleetUid>,
     server_names: OrdMap<(Namespace, Name), ServerUid>,
     pools: Pools,
+    holders: Holders,
     pub(crate) by_fleet: Groups<FleetUid>,
     pub(crate) by_cluster: Groups<ClusterUid>,
     pub(crate) by_gateway: Groups<GatewayId>,
@@ -57,7 +60,7 @@ impl State {
         state
     }
 
-    pub fn apply(&mut self, record: &Record) {
+    pub fn apply(&mut self, record: &Record) -> Option<Transition> {
         let subject = &record.subject;
         let server = subject.server.as_ref().map(|server| server.uid);
         let before = server.and_then(|uid| self.objects.servers.get(&uid).cloned());
@@ -69,6 +72,7 @@ impl State {
         if let Some(uid) = server {
             let after = self.objects.servers.get(&uid).cloned();
             self.reindex(uid, before.as_deref(), after.as_deref());
+            return Transition::between(before.as_deref(), after.as_deref(), record.time);
         } else if let (Some(namespace), Some(fleet)) = (&subject.namespace, &subject.fleet) {
             let key = (namespace.clone(), fleet.name.clone());
             match self.fleet(fleet.uid) {
@@ -80,6 +84,7 @@ impl State {
         {
             self.reoffer(uid);
         }
+        None
     }
 
     pub fn position(&self) -> Position {
@@ -194,6 +199,7 @@ impl State {
             _ => {}
         }
 
+        self.holders.reindex(uid, before, after);
         if let Some(server) = before.filter(|server| self.is_offered(server)) {
             self.pools.withdraw(server);
         }

@@ -103,6 +103,7 @@ impl Objects {
                 current: revision,
                 earlier: Vec::new(),
                 tallies: Default::default(),
+                totals: Default::default(),
                 retries: Vec::new(),
                 last_failure: None,
                 last_stall: None,
@@ -178,6 +179,7 @@ fn recount(fleet: &mut Fleet, before: Option<&Server>, after: Option<&Server>) {
             fleet.tallies.entry(revision).or_default().count(server, step);
         }
     }
+    fleet.totals.recount(before, after);
     if after.is_none() {
         fleet.tallies.retain(|_, tally| tally.all() > 0);
         forget_spent_revisions(fleet);

@@ -2,8 +2,9 @@
 //!
 //! A *family* is the servers of one fleet revision. They share its labels, so a selector is tested
 //! against those once. Standalone servers, and any whose shared labels were overwritten, are in a
-//! family with none. Each family has a *pool* of all its servers, and one for each label that a
-//! server has beyond the shared ones. A pool holds its servers by node, and its nodes by load.
+//! family with none. Each family has a *pool* of all its servers, one for each label that a server
+//! has beyond the shared ones, and one for each level at which a counter or list stands. A pool
+//! holds its servers by node, and its nodes by load.
 
 use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
@@ -12,10 +13,12 @@ use imbl::{OrdMap, OrdSet};
 use super::Objects;
 use crate::{
     allocation::SelectableState,
+    counts::Level,
     id::{ClusterUid, FleetUid, ServerUid},
     metadata::{Labels, includes},
     name::{Name, Namespace, Text},
-    server::{Server, ServerState, Standing},
+    server::{Server, Standing},
+    spec::{Priority, PriorityKind},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,8 +50,39 @@ pub(super) struct Family {
     pub revision: Option<(FleetUid, u32)>,
 }
 
-pub(super) type Label = (Arc<str>, Arc<str>);
-pub(super) type PoolKey = (Family, Option<Label>);
+/// A server with more counters and lists than this would cost too much to move between pools.
+const MAX_INDEXED_KEYS: usize = 8;
+
+/// One counter or list.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Gauge(pub PriorityKind, pub String);
+
+impl Gauge {
+    pub fn of(priority: &Priority) -> Option<Self> {
+        Some(Self(priority.kind?, priority.key.clone()))
+    }
+}
+
+/// What the servers of a pool have in common.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Facet {
+    All,
+    Label(Arc<str>, Arc<str>),
+    Level(Gauge, Level),
+    /// They have too many counters and lists to be in the pools of their levels.
+    Unindexed,
+}
+
+impl Facet {
+    pub fn level(&self, gauge: &Gauge) -> Option<Level> {
+        match self {
+            Self::Level(own, level) if own == gauge => Some(*level),
+            _ => None,
+        }
+    }
+}
+
+type PoolKey = (Family, Facet);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Pool {
@@ -127,7 +161,7 @@ impl Pools {
             }
             if pool.size == 0 {
                 self.pools.remove(&key);
-                if key.1.is_none() {
+                if key.1 == Facet::All {
                     self.families.remove(&family);
                 }
             }
@@ -172,10 +206,7 @@ impl Pools {
         server: &Server,
         labels_of_new: impl FnOnce((FleetUid, u32)) -> Option<Arc<Labels>>,
     ) -> (Family, Arc<Labels>) {
-        let state = match server.state {
-            ServerState::Allocated => SelectableState::Allocated,
-            _ => SelectableState::Ready,
-        };
+        let state = SelectableState::of(server);
         let family =
             Family { namespace: server.namespace.clone(), state, revision: server.revision() };
         let shared = family.revision.and_then(|revision| {
@@ -190,6 +221,10 @@ impl Pools {
 
 fn pool_keys(family: &Family, shared: &Labels, server: &Server) -> impl Iterator<Item = PoolKey> {
     let own = server.metadata.labels.iter().filter(|(key, _)| !shared.contains_key(*key));
-    let labels = own.map(|(key, value)| Some((key.clone(), value.clone())));
-    [None].into_iter().chain(labels).map(|label| (family.clone(), label))
+    let labels = own.map(|(key, value)| Facet::Label(key.clone(), value.clone()));
+    let indexed = server.counts.counters.len() + server.counts.lists.len() <= MAX_INDEXED_KEYS;
+    let levels = server.counts.levels().take_while(move |_| indexed);
+    let levels = levels.map(|(kind, key, level)| Facet::Level(Gauge(kind, key.clone()), level));
+    let facets = [Facet::All].into_iter().chain(labels).chain(levels);
+    facets.chain((!indexed).then_some(Facet::Unindexed)).map(|facet| (family.clone(), facet))
 }

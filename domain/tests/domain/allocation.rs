@@ -150,9 +150,13 @@ fn a_server_with_no_room_for_the_patch_is_passed_over() {
 }
 
 fn podless(replicas: u32) -> World {
+    podless_with(replicas, json!({}))
+}
+
+pub fn podless_with(replicas: u32, spec: Value) -> World {
     let mut world = World::new();
     let template =
-        json!({"metadata": {"annotations": {"agones.dev/dev-address": "192.0.2.1"}}, "spec": {}});
+        json!({"metadata": {"annotations": {"agones.dev/dev-address": "192.0.2.1"}}, "spec": spec});
     world.apply(with(fleet("duel", replicas), "spec.template", template));
     world
 }

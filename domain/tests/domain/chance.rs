@@ -49,7 +49,13 @@ impl Chance {
     pub fn request(&mut self) -> AllocationRequest {
         let selectors: Vec<_> = (0..self.below(3)).map(|_| self.selector()).collect();
         let scheduling = self.pick(["Packed", "Distributed"]);
-        let body = json!({"selectors": selectors, "scheduling": scheduling, "metadata": {"labels": self.labels()}, "matchId": self.name("m")});
+        let mut body = json!({"selectors": selectors, "scheduling": scheduling, "metadata": {"labels": self.labels()}, "matchId": self.name("m")});
+        body["priorities"] = self.priorities();
+        if self.below(2) == 0 {
+            let action = self.pick(["Increment", "Increment", "Decrement"]);
+            body["counters"] = json!({&*self.name("k"): {"action": action, "amount": self.below(3), "capacity": self.capacity()}});
+            body["lists"] = json!({&*self.name("k"): {"addValues": self.values(), "deleteValues": self.values(), "capacity": self.capacity()}});
+        }
         AllocationRequest::parse(body, &Namespace::default()).unwrap()
     }
 
@@ -65,7 +71,52 @@ impl Chance {
             _ => json!([]),
         };
         let labels = if self.below(2) == 0 { self.labels() } else { json!({}) };
-        json!({"matchLabels": labels, "matchExpressions": terms, "gameServerState": self.pick(["Ready", "Ready", "Allocated"])})
+        let mut selector = json!({"matchLabels": labels, "matchExpressions": terms, "gameServerState": self.pick(["Ready", "Ready", "Allocated"])});
+        let (key, min, max) = (self.name("k"), self.below(3), self.pick([0, 2, 3]));
+        match self.below(8) {
+            0 => selector["counters"] = json!({&*key: {"minAvailable": min, "maxAvailable": max}}),
+            1 => selector["counters"] = json!({&*key: {"minCount": min, "maxCount": max}}),
+            2 => selector["lists"] = json!({&*key: {"minAvailable": min, "maxAvailable": max}}),
+            3 => selector["lists"] = json!({&*key: {"containsValue": self.name("p")}}),
+            4 => selector["players"] = json!({"minAvailable": min, "maxAvailable": 3}),
+            _ => {}
+        }
+        selector
+    }
+
+    fn priorities(&mut self) -> Value {
+        let count = self.pick([0, 1, 1, 2]).unwrap();
+        let priority = |_| json!({"type": self.pick(["Counter", "List"]), "key": self.name("k"), "order": self.pick(["Ascending", "Descending"])});
+        (0..count).map(priority).collect()
+    }
+
+    fn capacity(&mut self) -> Option<u32> {
+        (self.below(4) == 0).then(|| self.below(5))
+    }
+
+    fn values(&mut self) -> Vec<Name> {
+        (0..self.below(3)).map(|_| self.name("p")).collect()
+    }
+
+    /// Sometimes overfull, and sometimes with more keys than the index takes.
+    fn declare_counts(&mut self, spec: &mut Value) {
+        for key in 0..self.pick([0, 1, 2, 2, 5]).unwrap() {
+            spec["counters"][format!("k{key}")] =
+                json!({"count": self.below(3), "capacity": 1 + self.below(4)});
+            spec["lists"][format!("k{key}")] =
+                json!({"capacity": self.below(4), "values": [self.name("p")]});
+        }
+        spec["players"] =
+            json!(self.capacity().map(|capacity| json!({"initialCapacity": capacity})));
+    }
+
+    fn change_counts(&mut self) -> SdkCall {
+        let mut list =
+            || json!({"remove": self.values(), "capacity": self.capacity(), "add": self.values()});
+        let (list, players) = (list(), list());
+        let counter = json!({"capacity": self.capacity(), "add": i64::from(self.below(5)) - 2});
+        let change = json!({"counters": {&*self.name("k"): counter}, "lists": {&*self.name("k"): list}, "players": (self.below(3) == 0).then_some(players)});
+        SdkCall::ChangeCounts(serde_json::from_value(change).unwrap())
     }
 
     pub fn command(&mut self, state: &State, now: Timestamp) -> Command {
@@ -101,14 +152,14 @@ impl Chance {
             metadata["annotations"] =
                 json!({"agones.dev/dev-address": format!("192.0.2.{}", self.below(2))});
         }
+        self.declare_counts(&mut spec);
         let kind = if self.below(3) == 0 { "GameServer" } else { "Fleet" };
         if kind == "Fleet" {
             let (template, scheduling) = (
                 json!({"metadata": metadata.take(), "spec": spec}),
                 self.pick(["Packed", "Distributed"]),
             );
-            spec =
-                json!({"replicas": self.below(7), "scheduling": scheduling, "template": template});
+            spec = json!({"replicas": self.below(7), "scheduling": scheduling, "priorities": self.priorities(), "template": template});
         }
         metadata["name"] = json!(self.name("f"));
         let document = json!({"apiVersion": "agones.dev/v1", "kind": kind, "metadata": metadata, "spec": spec});
@@ -221,7 +272,8 @@ impl Chance {
 
     fn upset(&mut self, state: &State, server: &Server) -> Option<Command> {
         let seen = server.last_allocation.filter(|_| self.below(3) > 0);
-        let call = match self.below(26) {
+        let call = match self.below(36) {
+            26.. => self.change_counts(),
             24 | 25 => {
                 return observe(
                     state,

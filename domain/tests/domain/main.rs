@@ -10,9 +10,12 @@
 mod agent;
 mod allocation;
 mod chance;
+mod counts;
 mod fleets;
 mod life_cycle;
+mod local;
 mod manifests;
+mod ping;
 mod properties;
 mod sidecar;
 mod stored;

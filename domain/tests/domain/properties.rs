@@ -66,14 +66,22 @@ fn by_scanning(
             let matches =
                 selector.requirements().iter().all(|term| term.holds(&server.metadata.labels));
             matches
+                && selector.admits(&server.counts)
                 && server.namespace == *namespace
                 && server.standing() == standing
                 && state.is_offered(server)
         });
+        let places = |server: &Server| {
+            let players = server.counts.players.as_ref();
+            selector.players.map(|_| players.map_or(i64::MAX, |p| p.capacity - p.count()))
+        };
+        let priority = |server: &Server| server.counts.precedence(&request.priorities);
         let best = match request.scheduling {
-            Scheduling::Packed => fits.min_by_key(|server| (rank(server), &server.name)),
+            Scheduling::Packed => fits.min_by_key(|server| {
+                (rank(server), places(server), priority(server), &server.name)
+            }),
             Scheduling::Distributed => {
-                fits.min_by_key(|server| (Reverse(rank(server)), &server.name))
+                fits.min_by_key(|server| (priority(server), Reverse(rank(server)), &server.name))
             }
         };
         best.map(|server| server.uid)
@@ -105,9 +113,11 @@ proptest! {
         for seed in seeds {
             step(&mut world, seed);
             let mut chance = Chance::new(!seed);
-            let (namespace, request) = (chance.namespace(), chance.request());
-            let found = world.state.search(&namespace, &request, &mut { SEARCH_BUDGET }).unwrap();
-            prop_assert_eq!(found.map(|server| server.uid), by_scanning(&world.state, &namespace, &request));
+            for _ in 0..4 {
+                let (namespace, request) = (chance.namespace(), chance.request());
+                let found = world.state.search(&namespace, &request, &mut { SEARCH_BUDGET }).unwrap();
+                prop_assert_eq!(found.map(|server| server.uid), by_scanning(&world.state, &namespace, &request));
+            }
         }
     }
 

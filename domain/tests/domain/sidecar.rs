@@ -3,6 +3,7 @@
 use jiff::SignedDuration;
 use stadion_domain::{
     command::Command,
+    counts::Counts,
     health::Pulse,
     id::{GatewayId, ServerUid},
     outbox::{MAX_WAITING, Outbox, OutboxFull},
@@ -26,7 +27,7 @@ fn label(key: impl ToString, value: impl ToString) -> SdkCall {
 }
 
 /// Everything that the outbox sends, if each batch is acknowledged.
-fn deliver(outbox: &mut Outbox) -> Vec<SdkCall> {
+pub fn deliver(outbox: &mut Outbox) -> Vec<SdkCall> {
     let mut delivered = Vec::new();
     while outbox.advance(delivered.len() as u64) {
         for NumberedCall { number, call } in outbox.under_way() {
@@ -133,12 +134,12 @@ fn a_game_can_set_only_its_own_keys_and_only_so_many() {
 fn the_outbox_keeps_every_call_in_order_while_it_has_room() {
     let mut outbox = Outbox::default();
     let calls: Vec<_> = (0..100).map(|n| label("score", n)).chain([SdkCall::Allocate]).collect();
-    calls.iter().for_each(|call| outbox.push(call.clone()).unwrap());
+    calls.iter().for_each(|call| outbox.push(call.clone(), &Counts::default()).unwrap());
     outbox.advance(0);
     assert!(!outbox.is_drained());
     assert!(!outbox.advance(0), "a batch must stay as it is until it is acknowledged");
     let mut unsent = Outbox::default();
-    calls.iter().for_each(|call| unsent.push(call.clone()).unwrap());
+    calls.iter().for_each(|call| unsent.push(call.clone(), &Counts::default()).unwrap());
     assert_eq!(deliver(&mut unsent), calls);
     assert!(unsent.is_empty());
 }
@@ -150,7 +151,7 @@ fn a_full_outbox_drops_only_what_later_calls_overwrite() {
     [label("map", "dunes"), SdkCall::Allocate]
         .into_iter()
         .chain(scores)
-        .for_each(|call| outbox.push(call).unwrap());
+        .for_each(|call| outbox.push(call, &Counts::default()).unwrap());
     let delivered = deliver(&mut outbox);
     assert!(delivered.len() <= MAX_WAITING);
     assert_eq!(delivered[..2], [label("map", "dunes"), SdkCall::Allocate]);
@@ -160,9 +161,9 @@ fn a_full_outbox_drops_only_what_later_calls_overwrite() {
 #[test]
 fn an_outbox_full_of_distinct_keys_refuses_another_but_never_a_change_of_state() {
     let mut outbox = Outbox::default();
-    (0..MAX_WAITING).for_each(|key| outbox.push(label(key, "v")).unwrap());
-    assert_eq!(outbox.push(label("another", "v")), Err(OutboxFull));
-    (0..50).for_each(|_| outbox.push(SdkCall::Shutdown).unwrap());
+    (0..MAX_WAITING).for_each(|key| outbox.push(label(key, "v"), &Counts::default()).unwrap());
+    assert_eq!(outbox.push(label("another", "v"), &Counts::default()), Err(OutboxFull));
+    (0..50).for_each(|_| outbox.push(SdkCall::Shutdown, &Counts::default()).unwrap());
     assert_eq!(deliver(&mut outbox)[MAX_WAITING..], [SdkCall::Shutdown]);
 }
 

@@ -5,13 +5,11 @@ use serde::Deserialize;
 use stadion_domain::{
     access::Action,
     allocation::{Allocation, AllocationRequest, AllocationSpec},
-    command::{Command, Outcome},
     id::AllocationId,
     input::Invalid,
     name::{Name, Namespace, Text},
     refusal::Refusal,
 };
-use stadion_eventlog::{IdempotencyKey, Submission};
 use stadion_projector::Selection;
 use stadion_protocol::rest::Page;
 use utoipa::IntoParams;
@@ -20,19 +18,10 @@ use uuid::Uuid;
 use super::params::{InNamespace, list_query, page};
 use crate::{
     auth::Caller,
-    error::{ApiError, Reply},
+    error::Reply,
+    headers::Headers,
     input::{self, Params},
 };
-
-const KEY_HEADER: &str = "Idempotency-Key";
-
-fn idempotency_key(request: &HttpRequest) -> Result<Option<&str>, Invalid> {
-    let mut values = request.headers().get_all(KEY_HEADER);
-    let Some(value) = values.next() else { return Ok(None) };
-    let key = value.to_str().ok().filter(|key| (1..=255).contains(&key.len()));
-    let rule = "must be given once, as 1 to 255 printable ASCII characters";
-    key.filter(|_| values.next().is_none()).map(Some).ok_or(Invalid::field(KEY_HEADER, rule))
-}
 
 /// Allocate a game server
 ///
@@ -60,19 +49,10 @@ pub(super) async fn allocate(
 ) -> Reply {
     caller.may_in(Action::Allocate, &namespace)?;
     let request = AllocationRequest::parse(input::object(&http, payload).await?, &namespace)?;
-    let key = idempotency_key(&http)?
-        .map(|key| IdempotencyKey::new(&caller.actor.name, &namespace, key, &request))
-        .transpose()?;
-    let submission =
-        Submission { key, ..caller.submission(Command::Allocate { namespace, request }) };
-    match caller.app.log.submit(submission).await? {
-        Outcome::Allocated(allocation) => {
-            let path =
-                format!("/v1/namespaces/{}/allocations/{}", allocation.namespace, allocation.id);
-            Ok(HttpResponse::Created().insert_header((header::LOCATION, path)).json(allocation))
-        }
-        other => Err(ApiError::internal(other)),
-    }
+    let key = http.idempotency_key()?;
+    let allocation = crate::allocate::allocate(&caller, namespace, request, key).await?;
+    let path = format!("/v1/namespaces/{}/allocations/{}", allocation.namespace, allocation.id);
+    Ok(HttpResponse::Created().insert_header((header::LOCATION, path)).json(allocation))
 }
 
 list_query!(AllocationQuery {

@@ -1,6 +1,7 @@
 //! The routes, each with its OpenAPI description beside it.
 
 mod allocations;
+mod allocator;
 mod apply;
 mod clusters;
 mod events;
@@ -14,7 +15,7 @@ mod tokens;
 use std::sync::LazyLock;
 
 use actix_web::{HttpRequest, HttpResponse, ResponseError, http::header::ALLOW};
-use stadion_protocol::rest::ProblemKind;
+use stadion_protocol::{allocator::REST_PATH, proto_json::Failure, rest::ProblemKind};
 use utoipa::openapi::OpenApi;
 use utoipa_actix_web::service_config::ServiceConfig;
 
@@ -27,6 +28,7 @@ pub(crate) fn configure(config: &mut ServiceConfig) {
         .service(allocations::allocate)
         .service(allocations::list_allocations)
         .service(allocations::get_allocation)
+        .service(allocator::allocate_as_agones)
         .service(apply::apply)
         .service(fleets::list_fleets)
         .service(fleets::get_fleet)
@@ -50,11 +52,15 @@ pub(crate) fn configure(config: &mut ServiceConfig) {
         .service(runtime::sidecar_stream)
         .service(runtime::sidecar_credential)
         .service(probes::healthz)
-        .service(probes::readyz);
+        .service(probes::readyz)
+        .service(probes::metrics);
 }
 
 pub(crate) async fn unknown(request: HttpRequest) -> HttpResponse {
     static SPEC: LazyLock<OpenApi> = LazyLock::new(crate::openapi);
+    if request.path() == REST_PATH {
+        return allocator::reply(Err(Failure::wrong_method()));
+    }
     let detail = format!("there is no {} {}; see /docs", request.method(), request.path());
     let pattern = request.resource_map().match_pattern(request.path());
     let Some(item) = pattern.and_then(|pattern| SPEC.paths.paths.get(&pattern)) else {

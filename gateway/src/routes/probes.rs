@@ -1,6 +1,9 @@
-//! Probes, which need no token.
+//! Probes and metrics, which need no token.
 
-use actix_web::{HttpResponse, get, web::Data};
+use actix_web::{
+    HttpResponse, get,
+    web::{self, Data},
+};
 use stadion_protocol::rest::ProblemKind;
 
 use crate::{
@@ -32,4 +35,26 @@ pub(super) async fn readyz(app: Data<App>) -> Reply {
         (false, false) => Err(ApiError::new(ProblemKind::Unavailable, "the database is away")),
         (true, _) => Err(ApiError::new(ProblemKind::Unavailable, "the gateway is stopping")),
     }
+}
+
+/// Metrics
+///
+/// For Prometheus, under Agones's names. One gateway at a time reports on servers and fleets.
+#[utoipa::path(
+    tag = "Probes",
+    responses(
+        (status = 200, description = "Prometheus's text format", body = String),
+        (status = 503, description = "Too many scrapes are in progress"),
+    )
+)]
+#[get("/metrics")]
+pub(super) async fn metrics(app: Data<App>) -> Reply {
+    let busy = |_| ApiError::new(ProblemKind::Overloaded, "too many scrapes are in progress");
+    let place = app.scrapes.clone().try_acquire_owned().map_err(busy)?;
+    let render = move || {
+        let _place = place;
+        app.metrics.render(app.log.has_first_lease().then(|| app.log.state()).as_ref())
+    };
+    let text = web::block(render).await.map_err(ApiError::internal)?.map_err(ApiError::internal)?;
+    Ok(HttpResponse::Ok().content_type(prometheus::TEXT_FORMAT).body(text))
 }

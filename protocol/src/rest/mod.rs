@@ -1,6 +1,7 @@
 //! The bodies of the REST API. Specs and allocations are the domain's own types.
 
 mod admin;
+mod counts;
 mod event;
 mod problem;
 mod resources;
@@ -11,6 +12,7 @@ use utoipa::ToSchema;
 
 pub use self::{
     admin::{ClusterInfo, ClusterStatus, IssuedToken, TokenInfo, TokenRequest},
+    counts::{FleetTotal, FleetTotals, PlayerStatus},
     event::{EventInfo, redact_env},
     problem::{Problem, ProblemKind},
     resources::{Fleet, FleetStatus, GameServer, GameServerStatus, ObjectMeta, Scale},

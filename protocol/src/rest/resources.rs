@@ -19,6 +19,8 @@ use stadion_domain::{
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::counts::{FleetTotal, FleetTotals, PlayerStatus};
+
 /// In a request, all but `name`, `namespace`, `labels` and `annotations` is dropped.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
@@ -84,6 +86,12 @@ pub struct FleetStatus {
     pub ready_replicas: u32,
     pub reserved_replicas: u32,
     pub allocated_replicas: u32,
+    /// Summed over all of its servers but those that are shutting down.
+    pub counters: BTreeMap<String, FleetTotal>,
+    /// Likewise. A list's count is how many values it has.
+    pub lists: BTreeMap<String, FleetTotal>,
+    /// Summed over its Ready, Reserved and Allocated servers. Null if none tracks players.
+    pub players: Option<FleetTotal>,
     /// How many allocations it has ever had.
     pub allocations: u64,
     /// The number of its current template.
@@ -97,6 +105,7 @@ impl Fleet {
     pub fn new<'a>(fleet: &fleet::Fleet, clusters: impl Iterator<Item = &'a Cluster>) -> Self {
         let (identity, tally) = ((&fleet.namespace, &fleet.name, fleet.uid.0), fleet.tally());
         let life = (fleet.created_at, fleet.deleted_at);
+        let FleetTotals { counters, lists, players } = FleetTotals::of(fleet);
         Self {
             api_version: API_VERSION.to_owned(),
             kind: Kind::Fleet,
@@ -107,6 +116,9 @@ impl Fleet {
                 ready_replicas: tally.ready,
                 reserved_replicas: tally.reserved,
                 allocated_replicas: tally.allocated,
+                counters,
+                lists,
+                players,
                 allocations: fleet.allocations,
                 revision: fleet.current.number,
                 waiting_for: waiting(fleet, clusters).map(|reason| reason.to_string()),
@@ -149,6 +161,8 @@ pub struct GameServerStatus {
     pub reserved_until: Option<Timestamp>,
     pub counters: BTreeMap<String, Counter>,
     pub lists: BTreeMap<String, List>,
+    /// Null if it tracks no players.
+    pub players: Option<PlayerStatus>,
     pub eviction: Eviction,
     pub fleet: Option<Name>,
     pub revision: Option<u32>,
@@ -183,8 +197,9 @@ impl GameServer {
                 ports: server.ports.clone(),
                 node_name: site.map(|site| site.node_name.to_string()).unwrap_or_default(),
                 reserved_until: server.reserved_until,
-                counters: spec.counters.clone(),
-                lists: spec.lists.clone(),
+                counters: server.counts.counters.clone(),
+                lists: server.counts.lists.clone(),
+                players: server.counts.players.as_ref().map(PlayerStatus::from),
                 eviction: spec.effective_eviction(),
                 fleet: server.fleet.as_ref().map(|fleet| fleet.name.clone()),
                 revision: server.revision().map(|(_, number)| number),

@@ -1,7 +1,7 @@
 //! One real Kubernetes node for the whole run, and a namespace on it for each test.
 
 use std::{
-    io::{BufRead, BufReader, Write},
+    io::{BufRead, BufReader},
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     sync::LazyLock,
@@ -102,15 +102,7 @@ impl OnKubernetes {
     /// None if this machine cannot run a node.
     pub async fn start(agent_flags: &[&str]) -> Option<Self> {
         if let Err(reason) = &*CLUSTER {
-            assert_ne!(
-                std::env::var("CI").as_deref(),
-                Ok("true"),
-                "with CI=true nothing may be skipped: {reason}"
-            );
-            // Not `eprintln!`, which the harness would hide.
-            std::io::stderr()
-                .write_all(format!("\n*** SKIPPED a Kubernetes test: {reason}").as_bytes())
-                .unwrap();
+            super::skip("a Kubernetes test", reason);
             return None;
         }
         let namespace = format!("test-{:.8}", Uuid::new_v4().to_string());

@@ -15,6 +15,14 @@ pub fn demo_game() -> Value {
     })
 }
 
+/// The same with a counter and a list.
+pub fn counting_game() -> Value {
+    let mut spec = demo_game();
+    spec["counters"] = json!({"rooms": {"count": 1, "capacity": 10}});
+    spec["lists"] = json!({"names": {"capacity": 24, "values": ["ann"]}});
+    spec
+}
+
 /// The same with a shell script in place of the game.
 pub fn script(lines: &str) -> Value {
     let mut spec = demo_game();

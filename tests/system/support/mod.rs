@@ -10,8 +10,10 @@ pub mod process;
 pub mod proxy;
 pub mod sdk;
 pub mod simulated;
+pub mod stage;
 
 use std::{
+    io::Write,
     net::{Ipv4Addr, TcpListener, UdpSocket},
     sync::atomic::{AtomicU16, Ordering},
     time::Duration,
@@ -38,6 +40,15 @@ pub async fn eventually<T>(what: &str, mut look: impl AsyncFnMut() -> Option<T>)
 
 pub async fn until(what: &str, mut holds: impl AsyncFnMut() -> bool) {
     eventually(what, async || holds().await.then_some(())).await;
+}
+
+/// Says that a test cannot run on this machine.
+pub fn skip(what: &str, reason: &str) {
+    let ci = std::env::var("CI");
+    assert_ne!(ci.as_deref(), Ok("true"), "with CI=true nothing may be skipped: {reason}");
+    // Not `eprintln!`, which the harness would hide.
+    let notice = format!("\n*** SKIPPED {what}: {}\n", reason.trim_end());
+    std::io::stderr().write_all(notice.as_bytes()).unwrap();
 }
 
 pub fn text(value: &Value) -> &str {

@@ -35,6 +35,10 @@ impl Process {
         Self { child: command.stdout(append()).stderr(append()).spawn().unwrap(), output }
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     pub fn output(&self) -> String {
         fs::read_to_string(self.output.path()).unwrap()
     }
@@ -77,7 +81,7 @@ impl Drop for Process {
     fn drop(&mut self) {
         self.kill();
         if std::thread::panicking() {
-            eprintln!("--- the output of process {} ---\n{}", self.child.id(), self.output());
+            eprintln!("--- the output of process {} ---\n{}", self.id(), self.output());
         }
     }
 }

@@ -24,17 +24,32 @@ pub struct Sidecar {
 
 impl Sidecar {
     pub async fn start(gateway: &str, server_uid: &str, pod_token: &str, flags: &[&str]) -> Self {
-        let (folder, port) = (TempDir::new().unwrap(), free_ports(3));
+        let folder = TempDir::new().unwrap();
         std::fs::write(folder.path().join("token"), pod_token).unwrap();
-        let mut command = stadion(folder.path());
-        command.current_dir(folder.path()).args([
-            "sidecar",
+        let own = [
             "--url",
             gateway,
             "--server-uid",
             server_uid,
-        ]);
-        command.args(["--token-file=token", "--journal=journal.json"]).args(flags);
+            "--token-file=token",
+            "--journal=journal.json",
+        ];
+        Self::launch(folder, &[&own, flags].concat()).await
+    }
+
+    /// In local mode, with `file` as server.yaml.
+    pub async fn local(file: Option<&[u8]>, flags: &[&str]) -> Self {
+        let (folder, mut own) = (TempDir::new().unwrap(), vec!["--local"]);
+        if let Some(bytes) = file {
+            std::fs::write(folder.path().join("server.yaml"), bytes).unwrap();
+            own.extend(["-f", "server.yaml"]);
+        }
+        Self::launch(folder, &[&own, flags].concat()).await
+    }
+
+    async fn launch(folder: TempDir, flags: &[&str]) -> Self {
+        let (mut command, port) = (stadion(folder.path()), free_ports(3));
+        command.current_dir(folder.path()).arg("sidecar").args(flags);
         command.envs(
             [("GRPC_PORT", port), ("HTTP_PORT", port + 1), ("HEALTH_PORT", port + 2)]
                 .map(|(name, port)| (name, port.to_string())),
@@ -56,13 +71,17 @@ impl Sidecar {
 
     async fn await_start(&self) {
         until("the sidecar listens", async || {
-            Reply::try_of(self.probes.request(Method::GET, "/healthz")).await.is_ok()
+            Reply::try_of(self.rest.request(Method::GET, "/")).await.is_ok()
         })
         .await;
     }
 
     pub async fn call(&self, name: &str) {
         assert_eq!(self.rest.post(&format!("/{name}"), &json!({})).await.is(200), json!({}));
+    }
+
+    pub async fn send(&self, method: Method, path: &str, body: Value) -> Reply {
+        Reply::of(self.rest.request(method, path).json(&body)).await
     }
 
     pub async fn label(&self, key: &str, value: &str) -> Reply {

@@ -1,30 +1,28 @@
 //! A small UDP game that uses the SDK as any game built for Agones does.
 
+mod commands;
+
 use std::{
     net::{IpAddr, SocketAddr},
+    sync::Arc,
     time::Duration,
 };
 
 use anyhow::Context;
 use futures::StreamExt;
 use stadion_protocol::sdk::{Empty, sdk_client::SdkClient};
-use tokio::{net::UdpSocket, time::sleep};
+use tokio::{net::UdpSocket, task::JoinSet, time::sleep};
 use tokio_util::sync::CancellationToken;
 use tonic::transport::{Channel, Endpoint};
 
+use self::commands::{COMMANDS, Sdk, describe};
 use crate::signals::stop_requested;
 
 const PING_INTERVAL: Duration = Duration::from_millis(500);
 const RETRY: Duration = Duration::from_millis(50);
 
 #[derive(clap::Args)]
-#[command(after_help = "\
-These texts also act:
-  EXIT       call Shutdown
-  READY      call Ready, to be allocated again
-  ALLOCATE   call Allocate
-  UNHEALTHY  stop sending health pings
-  CRASH      exit with code 1")]
+#[command(after_help = help())]
 pub(crate) struct DemoGame {
     /// The UDP port to listen on
     #[arg(long, env = "STADION_PORT_DEFAULT", default_value_t = 7654)]
@@ -37,6 +35,11 @@ pub(crate) struct DemoGame {
     sdk_port: u16,
 }
 
+fn help() -> String {
+    let lines = COMMANDS.map(|(usage, effect)| format!("\n  {usage:<33}{effect}"));
+    format!("These texts also act, so keep the game off public networks:{}", lines.concat())
+}
+
 impl DemoGame {
     pub async fn run(self) -> anyhow::Result<()> {
         let stop = stop_requested()?;
@@ -45,11 +48,11 @@ impl DemoGame {
             .await
             .with_context(|| format!("cannot listen on {address}"))?;
         let sidecar = Endpoint::from_shared(format!("http://127.0.0.1:{}", self.sdk_port))?;
-        let (sdk, silenced) = (SdkClient::new(sidecar.connect_lazy()), CancellationToken::new());
-        tokio::spawn(silenced.clone().run_until_cancelled_owned(stay_healthy(sdk.clone())));
+        let (sdk, silenced) = (Sdk::new(sidecar.connect_lazy()), CancellationToken::new());
+        tokio::spawn(silenced.clone().run_until_cancelled_owned(stay_healthy(sdk.stable.clone())));
         tracing::info!(%address, "listening; waiting for the sidecar");
         tokio::select! {
-            result = play(socket, sdk, silenced) => result,
+            result = play(Arc::new(socket), sdk, silenced) => result,
             () = stop => Ok(()),
         }
     }
@@ -68,29 +71,45 @@ async fn stay_healthy(mut sdk: SdkClient<Channel>) {
 }
 
 async fn play(
-    socket: UdpSocket,
-    mut sdk: SdkClient<Channel>,
+    socket: Arc<UdpSocket>,
+    mut sdk: Sdk,
     silenced: CancellationToken,
 ) -> anyhow::Result<()> {
-    let mut buffer = [0; 1400];
+    let (mut buffer, mut watch) = ([0; 1400], JoinSet::new());
     loop {
         let (length, player) = socket.recv_from(&mut buffer).await?;
-        let text = &buffer[..length];
-        let result = match text.trim_ascii() {
-            b"EXIT" => sdk.shutdown(Empty {}).await.map(drop),
-            b"READY" => sdk.ready(Empty {}).await.map(drop),
-            b"ALLOCATE" => sdk.allocate(Empty {}).await.map(drop),
-            _ => Ok(()),
-        };
-        let answer = match result {
-            Ok(()) => [b"ACK: ", text].concat(),
-            Err(status) => format!("ERROR: {}\n", status.message()).into(),
+        let packet = &buffer[..length];
+        let text = String::from_utf8_lossy(packet);
+        let words: Vec<_> = text.split_whitespace().collect();
+        let answer = match sdk.obey(&words).await {
+            Ok(None) => [b"ACK: ", packet].concat(),
+            Ok(Some(answer)) => format!("{answer}\n").into(),
+            Err(error) => match error.downcast_ref::<tonic::Status>() {
+                Some(status) => format!("ERROR: {}\n", status.message()).into(),
+                None => format!("ERROR: {error}\n").into(),
+            },
         };
         let _ = socket.send_to(&answer, player).await;
-        match text.trim_ascii() {
-            b"UNHEALTHY" => silenced.cancel(),
-            b"CRASH" => anyhow::bail!("a player asked for a crash"),
+        match *words {
+            ["UNHEALTHY"] => silenced.cancel(),
+            ["CRASH"] => anyhow::bail!("a player asked for a crash"),
+            ["WATCH"] => {
+                watch.shutdown().await;
+                watch.spawn(show_changes(sdk.stable.clone(), socket.clone(), player));
+            }
             _ => {}
         }
+    }
+}
+
+async fn show_changes(
+    mut sdk: SdkClient<Channel>,
+    socket: Arc<UdpSocket>,
+    player: SocketAddr,
+) -> Option<()> {
+    let mut changes = sdk.watch_game_server(Empty {}).await.ok()?.into_inner();
+    loop {
+        let server = changes.message().await.ok()??;
+        let _ = socket.send_to(format!("{}\n", describe(server)).as_bytes(), player).await;
     }
 }

@@ -1,6 +1,9 @@
 //! The SDK over REST, spelled as Agones spells it.
 
-use std::{convert::Infallible, io, sync::Arc};
+mod counts;
+mod watch;
+
+use std::{io, sync::Arc};
 
 use axum::{
     Router,
@@ -12,10 +15,13 @@ use axum::{
     serve::ListenerExt,
 };
 use futures::StreamExt;
-use serde::de::DeserializeOwned;
+use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use stadion_domain::sdk::SdkCall;
-use stadion_protocol::sdk::{self, Empty, KeyValue};
+use stadion_protocol::{
+    proto_json::{self, Failure},
+    sdk::{self, Empty, KeyValue},
+};
 use tokio::net::TcpListener;
 use tonic::{Code, Status};
 
@@ -34,6 +40,7 @@ pub(crate) async fn serve(listener: TcpListener, game: Arc<GameServer>) -> io::R
     let annotation = async |game: Game, Input(KeyValue { key, value })| {
         done(game.call(SdkCall::SetAnnotation { key, value }))
     };
+    let server = async |game: Game, _: Unread| reply(game.get().await.map(spell));
     let routes = Router::new()
         .route("/ready", post(ready))
         .route("/allocate", post(allocate))
@@ -42,28 +49,39 @@ pub(crate) async fn serve(listener: TcpListener, game: Arc<GameServer>) -> io::R
         .route("/metadata/label", put(label))
         .route("/metadata/annotation", put(annotation))
         .route("/health", post(health))
-        .route("/gameserver", get(async |game: Game| reply(game.get().await.map(spell))))
-        .route("/watch/gameserver", get(watch))
-        .fallback(async || failure(Status::not_found("Not Found")))
-        .method_not_allowed_fallback(async || failure(Status::unimplemented("Method Not Allowed")));
+        .route("/gameserver", get(server))
+        .route("/watch/gameserver", get(watch::watch))
+        .merge(counts::routes())
+        .fallback(async |_: Unread| failure(Failure::wrong_path()))
+        .method_not_allowed_fallback(async |_: Unread| failure(Failure::wrong_method()));
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     axum::serve(listener, routes.with_state(game)).await
 }
 
-/// A JSON body. An empty one counts as `{}`, and the content type is not looked at.
+/// A JSON body. The content type is not looked at.
 struct Input<T>(T);
 
-impl<T: Default + DeserializeOwned, S: Sync> FromRequest<S> for Input<T> {
+/// Unity sends a body with a GET too. Left unread, it would cost the game its connection.
+struct Unread;
+
+async fn bytes(request: Request) -> Result<axum::body::Bytes, Response> {
+    let bytes = to_bytes(request.into_body(), MAX_REQUEST_BYTES).await;
+    bytes.map_err(|error| failure(Failure::new(Code::InvalidArgument, error)))
+}
+
+impl<T: DeserializeOwned, S: Sync> FromRequest<S> for Input<T> {
     type Rejection = Response;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Response> {
-        let invalid = |error: &dyn ToString| failure(Status::invalid_argument(error.to_string()));
-        let bytes =
-            to_bytes(request.into_body(), MAX_REQUEST_BYTES).await.map_err(|e| invalid(&e))?;
-        match bytes.trim_ascii() {
-            [] => Ok(Self(T::default())),
-            json => serde_json::from_slice(json).map(Self).map_err(|error| invalid(&error)),
-        }
+        proto_json::read(&bytes(request).await?).map(Self).map_err(failure)
+    }
+}
+
+impl<S: Sync> FromRequest<S> for Unread {
+    type Rejection = Response;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Response> {
+        bytes(request).await.map(|_| Self)
     }
 }
 
@@ -77,11 +95,6 @@ async fn health(game: Game, body: Body) -> Response {
         }
     }
     done(result)
-}
-
-async fn watch(game: Game) -> Response {
-    let line = |server| Ok::<_, Infallible>(format!("{}\n", json!({"result": spell(server)})));
-    game.watch().map_or_else(failure, |servers| as_json(Body::from_stream(servers.map(line))))
 }
 
 fn spell(server: sdk::GameServer) -> Value {
@@ -98,22 +111,15 @@ fn as_json(body: impl IntoResponse) -> Response {
 }
 
 fn done(result: Result<(), Status>) -> Response {
-    reply(result.map(|()| json!({})))
+    reply(result.map(|()| Empty {}))
 }
 
-fn reply(result: Result<Value, Status>) -> Response {
-    result.map_or_else(failure, |body| as_json(body.to_string()))
+fn reply(result: Result<impl Serialize, Status>) -> Response {
+    result.map_or_else(failure, |body| as_json(json!(body).to_string()))
 }
 
-fn failure(status: Status) -> Response {
-    let http = match status.code() {
-        Code::InvalidArgument => StatusCode::BAD_REQUEST,
-        Code::NotFound => StatusCode::NOT_FOUND,
-        Code::ResourceExhausted => StatusCode::TOO_MANY_REQUESTS,
-        Code::Unimplemented => StatusCode::NOT_IMPLEMENTED,
-        Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
-        _ => StatusCode::INTERNAL_SERVER_ERROR,
-    };
-    let body = json!({"code": status.code() as i32, "message": status.message(), "details": []});
-    as_json((http, body.to_string()))
+fn failure(failure: impl Into<Failure>) -> Response {
+    let failure = failure.into();
+    let status = StatusCode::from_u16(failure.http_status());
+    as_json((status.unwrap_or(StatusCode::INTERNAL_SERVER_ERROR), failure.body().to_string()))
 }

@@ -1,0 +1,70 @@
+//! The flags of the gateway's Agones allocator.
+
+use std::{net::SocketAddr, path::PathBuf};
+
+use anyhow::ensure;
+use stadion_domain::{access::Scope, name::Namespace};
+use stadion_gateway::{AllocatorPort, AllocatorTls, TlsFiles, UnallocatedStatus};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Agones's allocator protocol")]
+pub(super) struct AllocatorFlags {
+    /// Also serve it on this address, over gRPC and REST
+    #[arg(long, env = "STADION_ALLOCATOR_LISTEN", value_name = "ADDR")]
+    allocator_listen: Option<SocketAddr>,
+    /// That port's PEM certificate chain [default: --tls-cert]
+    #[arg(long, env = "STADION_ALLOCATOR_TLS_CERT", requires_all = ["allocator_listen", "allocator_tls_key"], value_name = "FILE")]
+    allocator_tls_cert: Option<PathBuf>,
+    /// That certificate's PEM private key
+    #[arg(
+        long,
+        env = "STADION_ALLOCATOR_TLS_KEY",
+        requires = "allocator_tls_cert",
+        value_name = "FILE"
+    )]
+    allocator_tls_key: Option<PathBuf>,
+    /// Let client certificates allocate that chain to those in this PEM file, or in this folder's
+    /// *.crt and *.pem files
+    #[arg(
+        long,
+        env = "STADION_ALLOCATOR_CLIENT_CA",
+        requires = "allocator_listen",
+        value_name = "PATH"
+    )]
+    allocator_client_ca: Option<PathBuf>,
+    /// Where client certificates may allocate [default: everywhere]
+    #[arg(
+        long,
+        env = "STADION_ALLOCATOR_NAMESPACES",
+        value_delimiter = ',',
+        requires = "allocator_client_ca",
+        value_name = "NAMESPACES"
+    )]
+    allocator_namespaces: Option<Vec<Namespace>>,
+    /// The HTTP status, and so the gRPC code, when no server is available
+    #[arg(
+        long,
+        env = "STADION_ALLOCATOR_UNALLOCATED_STATUS",
+        default_value = "429",
+        value_name = "STATUS"
+    )]
+    pub allocator_unallocated_status: UnallocatedStatus,
+}
+
+impl AllocatorFlags {
+    /// `main` is the certificate of the gateway's own port.
+    pub fn port(&self, main: Option<TlsFiles>) -> anyhow::Result<Option<AllocatorPort>> {
+        let own = self.allocator_tls_cert.clone().zip(self.allocator_tls_key.clone());
+        let files = own.map(|(certificate, key)| TlsFiles { certificate, key }).or(main);
+        ensure!(
+            files.is_some() || self.allocator_client_ca.is_none(),
+            "client certificates need TLS: add --allocator-tls-cert and --allocator-tls-key"
+        );
+        let tls = files.map(|files| AllocatorTls {
+            files,
+            client_roots: self.allocator_client_ca.clone(),
+            namespaces: Scope(self.allocator_namespaces.clone().map(FromIterator::from_iter)),
+        });
+        Ok(self.allocator_listen.map(|address| AllocatorPort { address, tls }))
+    }
+}

@@ -1,0 +1,81 @@
+//! A fleet's running sums of what its servers count.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+use super::Level;
+use crate::{
+    server::{Server, Standing},
+    spec::PriorityKind,
+};
+
+/// The sums are wide, since a capacity is often the largest number that there is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Total {
+    pub servers: i64,
+    pub count: i128,
+    pub capacity: i128,
+    pub allocated_count: i128,
+    pub allocated_capacity: i128,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Totals {
+    /// These two cover every server that is not shutting down.
+    pub counters: BTreeMap<String, Total>,
+    pub lists: BTreeMap<String, Total>,
+    /// This covers those that are Ready, Reserved or Allocated.
+    pub players: Total,
+}
+
+impl Total {
+    fn count(&mut self, level: Level, standing: Standing, step: i32) {
+        let count = i128::from(level.count) * i128::from(step);
+        let capacity = count + i128::from(level.available) * i128::from(step);
+        self.servers += i64::from(step);
+        self.count += count;
+        self.capacity += capacity;
+        if standing == Standing::Allocated {
+            self.allocated_count += count;
+            self.allocated_capacity += capacity;
+        }
+    }
+}
+
+impl Totals {
+    /// Counts a server that came, changed or went.
+    pub fn recount(&mut self, before: Option<&Server>, after: Option<&Server>) {
+        let counts_the_same = |(old, new): (&Server, &Server)| {
+            Arc::ptr_eq(&old.counts, &new.counts) && old.standing() == new.standing()
+        };
+        if !before.zip(after).is_some_and(counts_the_same) {
+            after.into_iter().for_each(|server| self.count(server, 1));
+            before.into_iter().for_each(|server| self.count(server, -1));
+        }
+    }
+
+    fn count(&mut self, server: &Server, step: i32) {
+        let standing = server.standing();
+        if standing == Standing::Leaving {
+            return;
+        }
+        for (kind, key, level) in server.counts.levels() {
+            let totals = match kind {
+                PriorityKind::Counter => &mut self.counters,
+                PriorityKind::List => &mut self.lists,
+            };
+            let total = totals.entry(key.clone()).or_default();
+            total.count(level, standing, step);
+            if total.servers == 0 {
+                totals.remove(key);
+            }
+        }
+        if let Some(players) = &server.counts.players
+            && matches!(standing, Standing::Ready | Standing::Reserved | Standing::Allocated)
+        {
+            self.players.count(players.level(), standing, step);
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! A server with no gateway, for running a game on its author's machine. Its calls go through the
+//! same [`decide`] as in a cluster.
+
+use std::{collections::BTreeMap, net::Ipv4Addr, sync::Arc};
+
+use jiff::Timestamp;
+use rand::Rng;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{
+    access::Actor,
+    command::Command,
+    counts::Counts,
+    decide::{Context, decide},
+    event::{Event, Record},
+    id::{Position, Ref, ServerUid},
+    input::{Field, Invalid, checked, decode},
+    name::{Name, Namespace, Text},
+    pod::{Site, TypedAddress},
+    sdk::NumberedCall,
+    server::{Manager, Origin, Server, ServerState},
+    spec::{AssignedPort, Counter, List, ServerTemplate, Sketch},
+    state::{Objects, State},
+};
+
+/// What the server starts as.
+#[derive(Clone, Debug)]
+pub struct Seed {
+    /// What the game is shown, which need not be a UUID.
+    pub uid: Text,
+    namespace: Namespace,
+    name: Name,
+    template: Arc<ServerTemplate>,
+    state: ServerState,
+    site: Site,
+    ports: Vec<AssignedPort>,
+    counts: Counts,
+}
+
+/// The part of a GameServer's status that a game can see.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Status {
+    state: Option<ServerState>,
+    address: Option<Text>,
+    addresses: Vec<TypedAddress>,
+    ports: Vec<AssignedPort>,
+    counters: BTreeMap<String, Counter>,
+    lists: BTreeMap<String, List>,
+    players: Option<Players>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Players {
+    capacity: u32,
+    ids: Vec<String>,
+    #[serde(rename = "count")]
+    _count: u32,
+}
+
+/// The rest of a status, as Agones or Stadion prints it.
+const UNSEEN: [&str; 9] = [
+    "cluster",
+    "eviction",
+    "fleet",
+    "immutableReplicas",
+    "nodeName",
+    "reachable",
+    "reason",
+    "reservedUntil",
+    "revision",
+];
+
+impl Seed {
+    /// The object that Agones's local mode has, on which people's tests rely.
+    pub fn built_in() -> Value {
+        json!({
+            "apiVersion": "agones.dev/v1",
+            "kind": "GameServer",
+            "metadata": {"labels": {"islocal": "true"}, "annotations": {"annotation": "true"}},
+            "spec": {"health": {"periodSeconds": 3, "failureThreshold": 5, "initialDelaySeconds": 10}},
+            "status": {
+                "state": "Ready",
+                "ports": [{"name": "default", "port": 7777}],
+                "counters": {"rooms": {"count": 1, "capacity": 10}},
+                "lists": {"players": {"capacity": 100, "values": ["test0", "test1", "test2"]}},
+            },
+        })
+    }
+
+    /// Reads a GameServer, or a Fleet's template. What its status leaves out comes from its spec.
+    pub fn parse(document: Value) -> Result<Self, Invalid> {
+        checked(|at| {
+            let uid = document["metadata"]["uid"].as_str().unwrap_or("1234").into();
+            let status = read_status(&document, &at.key("status"));
+            let Sketch { namespace, name, template } = Sketch::parse(document, at)?;
+            let (status, spec) = (status?, &template.spec);
+
+            let mut counts = Counts::of(spec);
+            counts.counters.extend(status.counters);
+            counts.lists.extend(status.lists);
+            let players =
+                status.players.map(|p| List { capacity: p.capacity.into(), values: p.ids });
+            counts.players = players.or(counts.players);
+            counts.check_declared(&at.key("status"));
+
+            let declared_ports = spec.ports.iter().filter_map(|port| {
+                let number = port.host_port.or(port.container_port)?;
+                Some(AssignedPort { name: port.name.as_str().into(), port: number.get() })
+            });
+            let ports =
+                if status.ports.is_empty() { declared_ports.collect() } else { status.ports };
+            let loopback = Site::at(Ipv4Addr::LOCALHOST.into());
+            let address = status.address.unwrap_or(loopback.address.clone());
+            Some(Self {
+                uid,
+                namespace,
+                name: name.or("local".parse().ok())?,
+                state: status.state.unwrap_or(ServerState::Scheduled),
+                site: Site { address, addresses: status.addresses, ..loopback },
+                template: Arc::new(template),
+                ports,
+                counts,
+            })
+        })
+    }
+
+    pub fn template(&self) -> &ServerTemplate {
+        &self.template
+    }
+}
+
+fn read_status(document: &Value, at: &Field) -> Option<Status> {
+    let mut status = document["status"].clone();
+    if status.is_null() || document["kind"] == "Fleet" {
+        return Some(Status::default());
+    }
+    if let Value::Object(members) = &mut status {
+        members.retain(|key, value| !UNSEEN.contains(&key.as_str()) && value != "");
+    }
+    decode(status, at)
+}
+
+pub struct LocalServer {
+    pub seed: Seed,
+    server: Arc<Server>,
+}
+
+impl LocalServer {
+    /// It takes over the version and the call numbers of the one that it `replaces`.
+    pub fn new(seed: Seed, replaces: Option<&Self>, now: Timestamp) -> Self {
+        let (version, last_call) =
+            replaces.map_or((Position(0), 0), |old| (old.server.version, old.server.last_call));
+        let identity = Ref { name: seed.name.clone(), uid: ServerUid(uuid::Uuid::nil()) };
+        let origin = Origin::Standalone { manager: Manager::Api, template: seed.template.clone() };
+        let born = Server::born((seed.namespace.clone(), identity), origin, &seed.template, now);
+        let server = Server {
+            version: version.next(),
+            state: seed.state,
+            site: Some(Arc::new(seed.site.clone())),
+            ports: seed.ports.clone(),
+            counts: Arc::new(seed.counts.clone()),
+            last_call,
+            ..born
+        };
+        Self { seed, server: Arc::new(server) }
+    }
+
+    pub fn server(&self) -> &Server {
+        &self.server
+    }
+
+    /// Returns what a log would have recorded. A server that has shut down stays to be seen.
+    pub fn call(
+        &mut self,
+        calls: Vec<NumberedCall>,
+        now: Timestamp,
+        entropy: &mut dyn Rng,
+    ) -> Vec<Record> {
+        let (server, actor) = (self.server.uid, Actor::game(&self.server.name));
+        let mut records = Vec::new();
+        for call in calls {
+            let servers = [(server, self.server.clone())].into_iter().collect();
+            let state =
+                State::restore(self.server.version, Objects { servers, ..Objects::default() });
+            let context = Context { actor: &actor, trace_id: None, now, entropy };
+            let decision = decide(&state, &Command::CallSdk { server, calls: vec![call] }, context);
+            for record in decision.into_iter().flat_map(|decision| decision.records) {
+                if record.event != (Event::ServerRemoved {}) {
+                    self.server = Arc::new(self.server.after(&record));
+                    records.push(record);
+                }
+            }
+        }
+        records
+    }
+}

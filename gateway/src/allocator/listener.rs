@@ -1,0 +1,158 @@
+//! The allocator's own port. gRPC needs HTTP/2's trailers, which the gateway's main server lacks.
+
+use std::{io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+
+use actix_web::web::Data;
+use axum::{Router, extract::Request, middleware::map_request};
+use hyper_util::{
+    rt::{TokioExecutor, TokioIo, TokioTimer},
+    server::conn::auto,
+    service::TowerToHyperService,
+};
+use stadion_domain::access::Scope;
+use stadion_protocol::allocator::allocation_service_server::SERVICE_NAME;
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::{TcpListener, TcpStream},
+    sync::Notify,
+    task::JoinSet,
+    time::{interval, sleep, timeout},
+};
+use tokio_rustls::TlsAcceptor;
+use tonic_health::{ServingStatus, server::HealthReporter};
+
+use super::{
+    AllocatorPort, AllocatorTls,
+    peer::{Certified, Peer},
+    service,
+};
+use crate::{
+    App, StartError,
+    server::{DRAIN, KEEP_ALIVE},
+    tls::Tls,
+};
+
+const MAX_CONNECTIONS: usize = 10_000;
+const MAX_STREAMS: u32 = 1000;
+const HANDSHAKE_LIMIT: Duration = Duration::from_secs(10);
+const HEALTH_POLL: Duration = Duration::from_millis(500);
+
+pub(crate) struct Listener {
+    socket: TcpListener,
+    security: Option<Security>,
+}
+
+#[derive(Clone)]
+struct Security {
+    tls: Arc<Tls>,
+    acceptor: TlsAcceptor,
+    namespaces: Scope,
+}
+
+impl Listener {
+    pub async fn bind(AllocatorPort { address, tls }: AllocatorPort) -> Result<Self, StartError> {
+        let secure = |AllocatorTls { files, client_roots, namespaces }| -> Result<_, StartError> {
+            let tls = Arc::new(Tls::load(files, client_roots)?);
+            let mut config = tls.config()?;
+            config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+            Ok(Security { tls, acceptor: Arc::new(config).into(), namespaces })
+        };
+        let security = tls.map(secure).transpose()?;
+        let socket = TcpListener::bind(address).await;
+        let socket =
+            socket.map_err(|error| StartError::Listen(address, error, "--allocator-listen"))?;
+        Ok(Self { socket, security })
+    }
+
+    pub fn address(&self) -> io::Result<SocketAddr> {
+        self.socket.local_addr()
+    }
+
+    pub fn tls(&self) -> Option<Arc<Tls>> {
+        self.security.as_ref().map(|security| security.tls.clone())
+    }
+
+    /// Serves until the gateway stops, and then lets the requests in progress finish.
+    pub async fn run(self, app: Data<App>) {
+        let Self { socket, security } = self;
+        let (health, mut poll) = (HealthReporter::new(), interval(HEALTH_POLL));
+        let (routes, mut connections) = (service::routes(health.clone()), JoinSet::new());
+        let mut reported = None;
+        loop {
+            tokio::select! {
+                biased;
+                () = app.stopping.cancelled() => break,
+                Some(_) = connections.join_next() => {}
+                _ = poll.tick() => report(&health, &mut reported, app.log.is_healthy()).await,
+                accepted = socket.accept() => match accepted {
+                    Ok(_) if connections.len() >= MAX_CONNECTIONS => {}
+                    Ok((stream, _)) => {
+                        connections.spawn(greet(stream, security.clone(), app.clone(), routes.clone()));
+                    }
+                    // Such as having no file descriptor left.
+                    Err(_) => sleep(HEALTH_POLL / 10).await,
+                },
+            }
+        }
+        drop(socket);
+        report(&health, &mut reported, false).await;
+        let _ = timeout(DRAIN, connections.join_all()).await;
+    }
+}
+
+async fn report(health: &HealthReporter, reported: &mut Option<bool>, serving: bool) {
+    if reported.replace(serving) != Some(serving) {
+        let status = if serving { ServingStatus::Serving } else { ServingStatus::NotServing };
+        for service in ["", SERVICE_NAME] {
+            health.set_service_status(service, status).await;
+        }
+    }
+}
+
+async fn greet(stream: TcpStream, security: Option<Security>, app: Data<App>, routes: Router) {
+    let _ = stream.set_nodelay(true);
+    let Some(Security { tls, acceptor, namespaces }) = security else {
+        return serve(stream, Peer { app, certified: None }, routes).await;
+    };
+    let from = stream.peer_addr().ok();
+    match timeout(HANDSHAKE_LIMIT, acceptor.accept(stream)).await {
+        Ok(Ok(stream)) => {
+            let chain = stream.get_ref().1.peer_certificates().map(<[_]>::to_vec);
+            let certified = tls.clients.clone().zip(chain);
+            let certified =
+                certified.map(|(trust, chain)| Certified::new(trust, chain, namespaces));
+            serve(stream, Peer { app, certified: certified.map(Arc::new) }, routes).await;
+        }
+        // A load balancer's probe ends otherwise, and is not worth a line.
+        Ok(Err(error)) if error.kind() == io::ErrorKind::InvalidData => {
+            tracing::warn!(?from, %error, "a TLS handshake with the allocator failed");
+        }
+        _ => {}
+    }
+}
+
+async fn serve(
+    stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    peer: Peer,
+    routes: Router,
+) {
+    let (stopping, asked) = (peer.app.stopping.clone(), Arc::new(Notify::new()));
+    let idle = async { while timeout(KEEP_ALIVE, asked.notified()).await.is_ok() {} };
+    let asked = asked.clone();
+    let service =
+        TowerToHyperService::new(routes.layer(map_request(move |mut request: Request| {
+            asked.notify_one();
+            request.extensions_mut().insert(peer.clone());
+            std::future::ready(request)
+        })));
+    let mut builder = auto::Builder::new(TokioExecutor::new());
+    builder.http2().timer(TokioTimer::new()).max_concurrent_streams(MAX_STREAMS);
+    let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
+    tokio::select! {
+        _ = &mut connection => return,
+        () = stopping.cancelled() => {}
+        () = idle => {}
+    }
+    connection.as_mut().graceful_shutdown();
+    let _ = timeout(DRAIN, connection).await;
+}

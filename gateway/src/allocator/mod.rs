@@ -1,0 +1,114 @@
+//! Agones's allocator protocol: a translation onto the native allocation.
+//!
+//! Its REST route is on the gateway's own port too. Its own port adds gRPC and client certificates.
+
+mod listener;
+mod peer;
+mod service;
+
+use std::{net::SocketAddr, path::PathBuf, str::FromStr};
+
+use stadion_domain::{
+    access::{Action, Scope},
+    name::Namespace,
+};
+use stadion_protocol::{
+    allocator::{AllocationRequest, AllocationResponse},
+    proto_json::{Failure, STATUSES},
+    rest::ProblemKind,
+};
+use tonic::Code;
+
+pub(crate) use self::listener::Listener;
+use crate::{TlsFiles, allocate::allocate, auth::Caller, error::ApiError, headers::Headers};
+
+/// Agones passes on Kubernetes's HTTP status as if it were a gRPC code.
+const INVALID: i32 = 422;
+
+#[derive(Clone, Debug)]
+pub struct AllocatorPort {
+    pub address: SocketAddr,
+    pub tls: Option<AllocatorTls>,
+}
+
+#[derive(Clone, Debug)]
+pub struct AllocatorTls {
+    pub files: TlsFiles,
+    /// A file or a folder of the certificates that vouch for clients.
+    pub client_roots: Option<PathBuf>,
+    /// Where a client certificate may allocate.
+    pub namespaces: Scope,
+}
+
+/// How the allocator says that no server is available. It is written as an HTTP status.
+#[derive(Clone, Copy, Debug)]
+pub struct UnallocatedStatus(Code);
+
+impl Default for UnallocatedStatus {
+    fn default() -> Self {
+        Self(Code::ResourceExhausted)
+    }
+}
+
+impl FromStr for UnallocatedStatus {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let found = STATUSES.iter().find(|(status, _)| text.parse() == Ok(*status));
+        let known = || STATUSES.map(|(status, _)| status.to_string()).join(", ");
+        found.map(|(_, code)| Self(*code)).ok_or_else(|| format!("must be one of {}", known()))
+    }
+}
+
+impl UnallocatedStatus {
+    fn answer(self) -> Result<AllocationResponse, Failure> {
+        match self.0 {
+            Code::Ok => Ok(AllocationResponse::default()),
+            code => Err(Failure::new(code, "there is no available GameServer to allocate")),
+        }
+    }
+}
+
+impl From<ApiError> for Failure {
+    fn from(error: ApiError) -> Self {
+        let code = match error.problem().status {
+            422 => INVALID,
+            401 => Code::Unauthenticated.into(),
+            403 => Code::PermissionDenied.into(),
+            503 => Code::Unavailable.into(),
+            ..500 => Code::InvalidArgument.into(),
+            _ => Code::Unknown.into(),
+        };
+        Self { code, message: error.to_string() }
+    }
+}
+
+pub(crate) async fn answer(
+    caller: &Caller,
+    headers: &impl Headers,
+    message: &AllocationRequest,
+) -> Result<AllocationResponse, Failure> {
+    caller.may(Action::Allocate)?;
+    // A namespace that is missing or misspelled has no servers.
+    let Ok(namespace) = message.namespace.parse::<Namespace>() else {
+        return caller.app.unallocated.answer();
+    };
+    caller.may_in(Action::Allocate, &namespace)?;
+    let request = message.to_native(&namespace).map_err(ApiError::from)?;
+    let key = headers.idempotency_key().map_err(ApiError::from)?;
+    match allocate(caller, namespace, request, key).await {
+        Ok(allocation) => Ok(allocation.into()),
+        Err(error) if error.problem().is(ProblemKind::NoServerAvailable) => {
+            caller.app.unallocated.answer()
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// The status and the body of a REST answer.
+pub(crate) fn spell(result: Result<AllocationResponse, Failure>) -> (u16, String) {
+    match result {
+        Ok(response) => (200, serde_json::json!(response).to_string()),
+        Err(failure) => (failure.http_status(), failure.body().to_string()),
+    }
+}

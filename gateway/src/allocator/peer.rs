@@ -1,0 +1,63 @@
+//! Who is at the other end of a connection to the allocator's port.
+
+use std::{
+    sync::{Arc, Mutex, PoisonError},
+    time::{Duration, Instant},
+};
+
+use actix_web::web::Data;
+use axum::http::HeaderMap;
+use rustls::pki_types::CertificateDer;
+use stadion_domain::access::{Actor, Scope};
+
+use crate::{
+    App,
+    auth::{Caller, unauthenticated},
+    error::ApiError,
+    tls::ClientTrust,
+};
+
+/// A matchmaker keeps its connection for days, so its certificate is checked again this often.
+const TRUST_LASTS: Duration = Duration::from_secs(1);
+
+pub(super) struct Certified {
+    trust: Arc<ClientTrust>,
+    chain: Vec<CertificateDer<'static>>,
+    scope: Scope,
+    last_check: Mutex<Option<(Instant, Actor)>>,
+}
+
+impl Certified {
+    pub fn new(trust: Arc<ClientTrust>, chain: Vec<CertificateDer<'static>>, scope: Scope) -> Self {
+        Self { trust, chain, scope, last_check: Mutex::default() }
+    }
+
+    fn actor(&self) -> Result<Actor, rustls::Error> {
+        let mut last_check = self.last_check.lock().unwrap_or_else(PoisonError::into_inner);
+        match &*last_check {
+            Some((checked, actor)) if checked.elapsed() < TRUST_LASTS => Ok(actor.clone()),
+            _ => {
+                Ok(last_check.insert((Instant::now(), self.trust.identify(&self.chain)?)).1.clone())
+            }
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Peer {
+    pub app: Data<App>,
+    pub certified: Option<Arc<Certified>>,
+}
+
+impl Peer {
+    /// A certificate counts before a token.
+    pub async fn caller(&self, headers: &HeaderMap) -> Result<Caller, ApiError> {
+        let Some(certified) = &self.certified else {
+            return Caller::with_token(&self.app, headers).await;
+        };
+        let actor = certified.actor().map_err(|error| {
+            unauthenticated(&format!("the client certificate is no longer trusted: {error}"))
+        })?;
+        Ok(Caller::certified(&self.app, headers, actor, certified.scope.clone()))
+    }
+}

@@ -1,0 +1,90 @@
+//! The routes of the allocator's own port: gRPC, its health service, and REST.
+
+use std::time::Duration;
+
+use axum::{
+    Extension, Router,
+    body::{Body, to_bytes},
+    extract::Request,
+    http::{HeaderMap, StatusCode, header},
+    middleware::{Next, from_fn},
+    response::{IntoResponse, Response},
+    routing::post,
+};
+use stadion_protocol::{
+    allocator::{
+        AllocationRequest, AllocationResponse, REST_PATH,
+        allocation_service_server::{AllocationService, AllocationServiceServer},
+    },
+    proto_json::{self, Failure},
+};
+use tonic::{Code, Status, service::Routes};
+use tonic_health::{
+    pb::health_server::HealthServer,
+    server::{HealthReporter, HealthService},
+};
+
+use super::{answer, peer::Peer, spell};
+use crate::input::MAX_JSON_BYTES;
+
+/// For a body to arrive and the log to answer.
+const REQUEST_LIMIT: Duration = Duration::from_secs(25);
+/// tonic can send only the standard codes, so the real one travels in this until it has left tonic.
+const REAL_CODE: &str = "stadion-code";
+
+pub(super) fn routes(health: HealthReporter) -> Router {
+    let grpc = AllocationServiceServer::new(Grpc).max_decoding_message_size(MAX_JSON_BYTES);
+    Routes::new(grpc)
+        .add_service(HealthServer::new(HealthService::from_health_reporter(health)))
+        .into_axum_router()
+        .route(REST_PATH, post(rest).fallback(async || reply(Err(Failure::wrong_method()))))
+        .fallback(async || reply(Err(Failure::wrong_path())))
+        .layer(from_fn(finish))
+}
+
+async fn finish(request: Request, next: Next) -> Response {
+    let late = |_| reply(Err(Failure::new(Code::DeadlineExceeded, "the limit is 25 seconds")));
+    let mut response =
+        tokio::time::timeout(REQUEST_LIMIT, next.run(request)).await.unwrap_or_else(late);
+    if let Some(code) = response.headers_mut().remove(REAL_CODE) {
+        response.headers_mut().insert(Status::GRPC_STATUS, code);
+    }
+    response
+}
+
+async fn rest(Extension(peer): Extension<Peer>, headers: HeaderMap, body: Body) -> Response {
+    let result = async {
+        let caller = peer.caller(&headers).await?;
+        let body = to_bytes(body, MAX_JSON_BYTES).await;
+        let body = body.map_err(|error| Failure::new(Code::InvalidArgument, error))?;
+        answer(&caller, &headers, &proto_json::read(&body)?).await
+    };
+    reply(result.await)
+}
+
+fn reply(result: Result<AllocationResponse, Failure>) -> Response {
+    let (status, body) = spell(result);
+    let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    (status, [(header::CONTENT_TYPE, "application/json")], body).into_response()
+}
+
+struct Grpc;
+
+#[tonic::async_trait]
+impl AllocationService for Grpc {
+    async fn allocate(
+        &self,
+        request: tonic::Request<AllocationRequest>,
+    ) -> Result<tonic::Response<AllocationResponse>, Status> {
+        let (metadata, extensions, message) = request.into_parts();
+        let peer = extensions.get::<Peer>().ok_or_else(|| Status::internal("no peer"))?;
+        let headers = metadata.into_headers();
+        let result = async { answer(&peer.caller(&headers).await?, &headers, &message).await };
+        result.await.map(tonic::Response::new).map_err(|Failure { code, message }| {
+            // A header holds the message, and clients limit those.
+            let mut status = Status::unknown(format!("{message:.1000}"));
+            status.metadata_mut().insert(REAL_CODE, code.into());
+            status
+        })
+    }
+}

@@ -1,0 +1,102 @@
+//! The metrics that say how things stand.
+
+use std::collections::HashMap;
+
+use prometheus::{IntGaugeVec, Opts, Registry, Result};
+use stadion_domain::{fleet::Fleet, server::ServerState, state::State};
+use stadion_protocol::rest::{FleetTotal, FleetTotals};
+use strum::VariantArray;
+
+use super::{BY_STATE, NONE};
+
+struct Gauge(IntGaugeVec);
+
+impl Gauge {
+    fn new(registry: &Registry, name: &str, help: &str, labels: &[&str]) -> Result<Self> {
+        let gauge = IntGaugeVec::new(Opts::new(name, help), labels)?;
+        registry.register(Box::new(gauge.clone())).map(|()| Self(gauge))
+    }
+
+    fn add(&self, labels: &[&str], amount: impl Into<i64>) -> Result<()> {
+        self.0.get_metric_with_label_values(labels).map(|gauge| gauge.add(amount.into()))
+    }
+}
+
+pub(super) fn servers_per_node(state: &State) -> impl ExactSizeIterator<Item = u32> {
+    let mut nodes = HashMap::<_, u32>::new();
+    for server in state.objects().servers.values() {
+        if let Some((cluster, site)) = server.cluster.as_ref().zip(server.site.as_ref()) {
+            *nodes.entry((cluster.uid, &site.node_name)).or_default() += 1;
+        }
+    }
+    nodes.into_values()
+}
+
+pub(super) fn take(state: &State, registry: &Registry) -> Result<()> {
+    let nodes = Gauge::new(registry, "agones_nodes_count", "Nodes that have servers", &["empty"])?;
+    nodes.add(&["false"], i64::try_from(servers_per_node(state).len()).unwrap_or(i64::MAX))?;
+    count_servers(state, registry)?;
+    count_fleets(state, registry)
+}
+
+fn count_servers(state: &State, registry: &Registry) -> Result<()> {
+    let by_server = ["name", "fleet_name", "namespace"];
+    let gauge = |name, help, labels: &[&str]| Gauge::new(registry, name, help, labels);
+    let servers = gauge("agones_gameservers_count", "Servers in each state", &BY_STATE)?;
+    let players =
+        gauge("agones_gameserver_player_connected_total", "A server's players", &by_server)?;
+    let places =
+        gauge("agones_gameserver_player_capacity_total", "A server's free places", &by_server)?;
+    // An alert on "no server is Ready" needs a zero, not a missing series.
+    for fleet in state.objects().fleets.values() {
+        for state in ServerState::VARIANTS {
+            servers.add(&[state.into(), &fleet.name, &fleet.namespace], 0)?;
+        }
+    }
+    for server in state.objects().servers.values() {
+        let fleet = server.fleet.as_ref().map_or(NONE, |fleet| &fleet.name);
+        servers.add(&[server.state.into(), fleet, &server.namespace], 1)?;
+        if let Some(level) = server.counts.players.as_ref().map(|players| players.level()) {
+            players.add(&[&server.name, fleet, &server.namespace], level.count)?;
+            places.add(&[&server.name, fleet, &server.namespace], level.available)?;
+        }
+    }
+    Ok(())
+}
+
+fn count_fleets(state: &State, registry: &Registry) -> Result<()> {
+    let gauge = |name, help, key: &[&str]| {
+        Gauge::new(registry, name, help, &[&["name", "namespace", "type"], key].concat())
+    };
+    let replicas = gauge("agones_fleets_replicas_count", "A fleet's servers", &[])?;
+    let rollout =
+        gauge("agones_fleet_rollout_percent", "Servers of a fleet's current template", &[])?;
+    let counters = gauge("agones_fleet_counters", "A fleet's sums of a counter", &["counter"])?;
+    let lists = gauge("agones_fleet_lists", "A fleet's sums of a list", &["list"])?;
+    for fleet in state.objects().fleets.values() {
+        let Fleet { name, namespace, .. } = &**fleet;
+        let (all, current) = (fleet.tally(), fleet.tallies.get(&fleet.current.number));
+        for (gauge, kind, count) in [
+            (&replicas, "total", all.live() + all.failed),
+            (&replicas, "allocated", all.allocated),
+            (&replicas, "ready", all.ready),
+            (&replicas, "reserved", all.reserved),
+            (&replicas, "desired", fleet.target()),
+            (&rollout, "current_replicas", current.map_or(0, |tally| tally.live() + tally.failed)),
+            (&rollout, "desired_replicas", fleet.target()),
+        ] {
+            gauge.add(&[name, namespace, kind], count)?;
+        }
+        let totals = FleetTotals::of(fleet);
+        for (gauge, totals) in [(&counters, totals.counters), (&lists, totals.lists)] {
+            for (key, FleetTotal { count, capacity, allocated_count, allocated_capacity }) in totals
+            {
+                gauge.add(&[name, namespace, "total_count", &key], count)?;
+                gauge.add(&[name, namespace, "total_capacity", &key], capacity)?;
+                gauge.add(&[name, namespace, "allocated_count", &key], allocated_count)?;
+                gauge.add(&[name, namespace, "allocated_capacity", &key], allocated_capacity)?;
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,146 @@
+//! The `agones_*` metrics that existing dashboards read.
+//!
+//! Every gateway knows every server, and dashboards add up what they scrape. So one gateway reports
+//! on servers and fleets, while each reports the allocations that it served.
+
+mod census;
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    time::Duration,
+};
+
+use prometheus::{
+    HistogramOpts, HistogramVec, IntCounterVec, Opts, Registry, TextEncoder,
+    core::{Collector, MetricVec, MetricVecBuilder},
+    exponential_buckets,
+};
+use stadion_domain::{allocation::Allocation, server::Transition, spec::Scheduling, state::State};
+use stadion_protocol::rest::ProblemKind;
+
+use crate::error::ApiError;
+
+/// Stands for the fleet or the cluster of a server that has none.
+const NONE: &str = "none";
+const BY_STATE: [&str; 3] = ["type", "fleet_name", "namespace"];
+const ALLOCATION_SECONDS: [f64; 11] =
+    [0.01, 0.025, 0.05, 0.075, 0.1, 0.25, 0.5, 0.75, 1.0, 2.0, 3.0];
+
+/// Those that add up over time. The rest are read from the state at each scrape.
+#[derive(Clone)]
+pub(crate) struct Metrics {
+    allocations: HistogramVec,
+    states_entered: IntCounterVec,
+    state_durations: HistogramVec,
+    servers_per_node: HistogramVec,
+}
+
+fn histogram(
+    name: &str,
+    help: &str,
+    labels: &[&str],
+    buckets: Vec<f64>,
+) -> prometheus::Result<HistogramVec> {
+    HistogramVec::new(HistogramOpts::new(name, help).buckets(buckets), labels)
+}
+
+impl Metrics {
+    pub fn new() -> prometheus::Result<Self> {
+        let few = (0..=16).map(|count| f64::from(count) + 0.00001);
+        Ok(Self {
+            allocations: histogram(
+                "agones_gameserver_allocations_duration_seconds",
+                "How long this gateway took over allocations",
+                &["fleet_name", "cluster_name", "is_multicluster", "status", "scheduling_strategy"],
+                ALLOCATION_SECONDS.to_vec(),
+            )?,
+            states_entered: IntCounterVec::new(
+                Opts::new("agones_gameservers_total", "How often servers entered each state"),
+                &BY_STATE,
+            )?,
+            state_durations: histogram(
+                "agones_gameserver_state_duration",
+                "Seconds that servers spent in each state",
+                &BY_STATE,
+                exponential_buckets(1.0, 2.0, 15)?,
+            )?,
+            servers_per_node: histogram(
+                "agones_gameservers_node_count",
+                "Servers on each node that has any, sampled every 15 seconds",
+                &[],
+                few.chain((32..=120).step_by(8).map(f64::from)).collect(),
+            )?,
+        })
+    }
+
+    pub fn note_allocation(
+        &self,
+        scheduling: Scheduling,
+        result: &Result<Allocation, ApiError>,
+        time: Duration,
+    ) {
+        let (status, fleet, cluster) = match result {
+            Ok(given) => ("Allocated", given.fleet.as_deref(), given.cluster.as_deref()),
+            Err(e) if e.problem().is(ProblemKind::NoServerAvailable) => ("UnAllocated", None, None),
+            Err(_) => ("error", None, None),
+        };
+        let labels =
+            [fleet.unwrap_or(NONE), cluster.unwrap_or(NONE), "false", status, scheduling.into()];
+        if let Ok(histogram) = self.allocations.get_metric_with_label_values(&labels) {
+            histogram.observe(time.as_secs_f64());
+        }
+    }
+
+    pub fn note_transition(&self, Transition { namespace, fleet, left, entered }: &Transition) {
+        let labels = |state: &'static str| [state, fleet.as_deref().unwrap_or(NONE), &**namespace];
+        if let Some(state) = entered
+            && let Ok(counter) =
+                self.states_entered.get_metric_with_label_values(&labels(state.into()))
+        {
+            counter.inc();
+        }
+        if let Some((state, time)) = left
+            && let Ok(histogram) =
+                self.state_durations.get_metric_with_label_values(&labels(state.into()))
+        {
+            histogram.observe(time.as_secs_f64().max(0.0));
+        }
+    }
+
+    /// Samples the nodes, and drops the series of fleets that are gone. It reads every server.
+    pub fn tend(&self, state: &State) {
+        if let Ok(histogram) = self.servers_per_node.get_metric_with_label_values::<&str>(&[]) {
+            census::servers_per_node(state).for_each(|count| histogram.observe(count.into()));
+        }
+        let fleets = state.objects().fleets.values().map(|fleet| &*fleet.name);
+        let fleets: BTreeSet<_> = fleets.chain([NONE]).collect();
+        keep_only(&self.allocations, &fleets);
+        keep_only(&self.states_entered, &fleets);
+        keep_only(&self.state_durations, &fleets);
+    }
+
+    /// `state` is None on a gateway that leaves the servers to another. It reads every server.
+    pub fn render(&self, state: Option<&State>) -> prometheus::Result<String> {
+        let registry = Registry::new();
+        registry.register(Box::new(self.allocations.clone()))?;
+        if let Some(state) = state {
+            registry.register(Box::new(self.states_entered.clone()))?;
+            registry.register(Box::new(self.state_durations.clone()))?;
+            registry.register(Box::new(self.servers_per_node.clone()))?;
+            census::take(state, &registry)?;
+        }
+        TextEncoder::new().encode_to_string(&registry.gather())
+    }
+}
+
+fn keep_only<T: MetricVecBuilder>(series: &MetricVec<T>, fleets: &BTreeSet<&str>) {
+    for family in series.collect() {
+        for metric in family.get_metric() {
+            let labels: HashMap<_, _> =
+                metric.get_label().iter().map(|l| (l.name(), l.value())).collect();
+            if labels.get("fleet_name").is_some_and(|name| !fleets.contains(name)) {
+                let _ = series.remove(&labels);
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! The routes of counters, lists and players. A name in the path overrides one in the body.
+
+use std::sync::Arc;
+
+use axum::{
+    Router,
+    extract::{FromRequestParts, Path},
+    http::request::Parts,
+    response::Response,
+    routing::{get, post},
+};
+use serde::Serialize;
+use serde_json::{Map, Value};
+use stadion_protocol::{
+    proto_json::Failure,
+    sdk::{
+        alpha::{Count, Empty, PlayerId, sdk_server::Sdk as _},
+        beta::{self, sdk_server::Sdk as _},
+    },
+};
+use tonic::{Code, Request};
+
+use super::{Game, Input, Unread, failure, reply};
+use crate::{
+    counters::LIST_FIELDS,
+    game_server::{GameServer, Reply},
+};
+
+pub(super) fn routes() -> Router<Arc<GameServer>> {
+    let get_counter = async |game: Game, Name(name), _: Unread| {
+        answer(game.get_counter(Request::new(beta::GetCounterRequest { name })).await)
+    };
+    let update_counter = async |game: Game, Name(name), Input(update)| {
+        let counter_update_request = Some(beta::CounterUpdateRequest { name, ..update });
+        let request = beta::UpdateCounterRequest { counter_update_request };
+        answer(game.update_counter(Request::new(request)).await)
+    };
+    let get_list = async |game: Game, Name(name), _: Unread| {
+        answer(game.get_list(Request::new(beta::GetListRequest { name })).await)
+    };
+    let connect = async |game: Game, Input::<PlayerId>(player)| {
+        answer(game.player_connect(Request::new(player)).await)
+    };
+    let disconnect = async |game: Game, Input::<PlayerId>(player)| {
+        answer(game.player_disconnect(Request::new(player)).await)
+    };
+    let set_capacity = async |game: Game, Input::<Count>(capacity)| {
+        answer(game.set_player_capacity(Request::new(capacity)).await)
+    };
+    let is_connected = async |game: Game, Name(player_id), _: Unread| {
+        answer(game.is_player_connected(Request::new(PlayerId { player_id })).await)
+    };
+    let capacity = async |game: Game, _: Unread| answer(game.get_player_capacity(nothing()).await);
+    let count = async |game: Game, _: Unread| answer(game.get_player_count(nothing()).await);
+    let players = async |game: Game, _: Unread| answer(game.get_connected_players(nothing()).await);
+    Router::new()
+        .route("/v1beta1/counters/{name}", get(get_counter).patch(update_counter))
+        .route("/v1beta1/lists/{name}", get(get_list).patch(update_list).post(change_value))
+        .route("/alpha/player/connect", post(connect))
+        .route("/alpha/player/disconnect", post(disconnect))
+        .route("/alpha/player/capacity", get(capacity).put(set_capacity))
+        .route("/alpha/player/count", get(count))
+        .route("/alpha/player/connected", get(players))
+        .route("/alpha/player/connected/{id}", get(is_connected))
+}
+
+/// The last part of the path.
+struct Name(String);
+
+impl<S: Send + Sync> FromRequestParts<S> for Name {
+    type Rejection = Response;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Response> {
+        let path = Path::from_request_parts(parts, state).await;
+        path.map(|Path(name)| Self(name)).map_err(invalid)
+    }
+}
+
+fn invalid(why: impl ToString) -> Response {
+    failure(Failure::new(Code::InvalidArgument, why))
+}
+
+fn nothing() -> Request<Empty> {
+    Request::new(Empty {})
+}
+
+fn answer(result: Reply<impl Serialize>) -> Response {
+    reply(result.map(tonic::Response::into_inner))
+}
+
+/// The keys of the body are the mask.
+async fn update_list(
+    game: Game,
+    Name(name): Name,
+    Input(body): Input<Map<String, Value>>,
+) -> Response {
+    if let Some(key) = body.keys().find(|key| !LIST_FIELDS.contains(&key.as_str())) {
+        return invalid(format_args!("a list has no field {key:?}"));
+    }
+    let update_mask = Some(pbjson_types::FieldMask { paths: body.keys().cloned().collect() });
+    let list = match serde_json::from_value(body.into()) {
+        Ok(list) => Some(beta::List { name, ..list }),
+        Err(error) => return invalid(error),
+    };
+    answer(game.update_list(Request::new(beta::UpdateListRequest { list, update_mask })).await)
+}
+
+async fn change_value(
+    game: Game,
+    Name(path): Name,
+    Input(body): Input<beta::AddListValueRequest>,
+) -> Response {
+    let (name, verb) = path.rsplit_once(':').unwrap_or_default();
+    let (name, value) = (name.to_owned(), body.value);
+    match verb {
+        "addValue" => answer(
+            game.add_list_value(Request::new(beta::AddListValueRequest { name, value })).await,
+        ),
+        "removeValue" => answer(
+            game.remove_list_value(Request::new(beta::RemoveListValueRequest { name, value }))
+                .await,
+        ),
+        _ => failure(Failure::wrong_method()),
+    }
+}
