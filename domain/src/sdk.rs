@@ -13,6 +13,8 @@ use crate::{
 
 /// A game can set only keys that start with this.
 pub const KEY_PREFIX: &str = "agones.dev/sdk-";
+/// What the prefix leaves of a key's 63 characters.
+const MAX_KEY: usize = 59;
 
 /// `seen` is the last allocation that the sidecar knew of when the game made the call. A call
 /// made before an allocation must not undo it.
@@ -57,6 +59,12 @@ impl SdkCall {
     pub fn patch(&self) -> Result<Metadata, Invalid> {
         let patch = self.unchecked_patch();
         checked(|at| {
+            if let Self::SetLabel { key, .. } | Self::SetAnnotation { key, .. } = self
+                && (key.contains('/') || key.len() > MAX_KEY)
+            {
+                let rule = format_args!("must have at most {MAX_KEY} characters, and no '/'");
+                return at.key("key").accept(Err(rule));
+            }
             patch.check(at);
             let has_nul = patch.annotations.values().any(|value| value.contains('\0'));
             at.key("value").require(!has_nul, "must not contain a NUL character");

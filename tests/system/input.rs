@@ -21,6 +21,8 @@ spec:
   template:
     spec:
       ports: [{name: &default default, range: *default, containerPort: 7654}]
+      counters: {rooms: {capacity: 10}}
+      lists: {players: {capacity: 100}}
       template:
         spec:
           containers:
@@ -53,7 +55,9 @@ items:
     template:
       metadata: {creationTimestamp: null}
       spec:
+        counters: {rooms: {capacity: 10, count: 0}}
         health: {}
+        lists: {players: {capacity: 100, values: []}}
         immutableReplicas: 1
         ports: [{containerPort: 7654, name: default}]
         sdkServer: {}

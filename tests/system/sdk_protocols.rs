@@ -204,7 +204,7 @@ async fn a_bad_call_is_refused_in_agoness_words_changes_nothing_and_holds_up_not
             "/metadata/label",
             json!({"key": "k".repeat(60), "value": "v"}),
             400,
-            "labels.".into(),
+            "key: must have at most 59 characters".into(),
         ),
     ];
     in_both_modes(async |sidecar| {

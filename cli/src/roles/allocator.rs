@@ -23,8 +23,8 @@ pub(super) struct AllocatorFlags {
         value_name = "FILE"
     )]
     allocator_tls_key: Option<PathBuf>,
-    /// Let client certificates allocate that chain to those in this PEM file, or in this folder's
-    /// *.crt and *.pem files
+    /// Trusted roots: a PEM file, or a folder of *.crt and *.pem files. A client whose certificate
+    /// chains to one may allocate
     #[arg(
         long,
         env = "STADION_ALLOCATOR_CLIENT_CA",

@@ -147,8 +147,10 @@ impl ServerSelector {
         }
         if let Some(PlayerSelector { min_available, max_available }) = self.players {
             at.key("players.minAvailable").require(min_available >= 0, "must not be negative");
-            at.key("players.maxAvailable")
-                .require(max_available >= min_available.max(0), "must be at least minAvailable");
+            at.key("players.maxAvailable").require(
+                max_available >= min_available.max(0),
+                "is required, and must be at least minAvailable",
+            );
         }
     }
 }

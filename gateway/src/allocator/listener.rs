@@ -125,7 +125,9 @@ async fn greet(stream: TcpStream, security: Option<Security>, app: Data<App>, ro
         }
         // A load balancer's probe ends otherwise, and is not worth a line.
         Ok(Err(error)) if error.kind() == io::ErrorKind::InvalidData => {
-            tracing::warn!(?from, %error, "a TLS handshake with the allocator failed");
+            let advice =
+                "a client certificate must be X.509 v3, and chain to --allocator-client-ca";
+            tracing::warn!(?from, %error, advice, "a TLS handshake with the allocator failed");
         }
         _ => {}
     }

@@ -6,11 +6,12 @@ mod listener;
 mod peer;
 mod service;
 
-use std::{net::SocketAddr, path::PathBuf, str::FromStr};
+use std::{net::SocketAddr, path::PathBuf, str::FromStr, time::Duration};
 
 use stadion_domain::{
     access::{Action, Scope},
     name::Namespace,
+    refusal::Refusal,
 };
 use stadion_protocol::{
     allocator::{AllocationRequest, AllocationResponse},
@@ -91,6 +92,8 @@ pub(crate) async fn answer(
     caller.may(Action::Allocate)?;
     // A namespace that is missing or misspelled has no servers.
     let Ok(namespace) = message.namespace.parse::<Namespace>() else {
+        let nothing = Err(Refusal::NoServer(Namespace::default()).into());
+        caller.app.metrics.note_allocation(Default::default(), &nothing, Duration::ZERO);
         return caller.app.unallocated.answer();
     };
     caller.may_in(Action::Allocate, &namespace)?;

@@ -75,3 +75,5 @@ await sees("Shutdown");
 clearInterval(pings);
 watch.on("error", () => {});
 sdk.close();
+// `close` leaves the watch's call open, which would keep the process alive.
+process.exit(0);

@@ -16,7 +16,7 @@ async fn main() -> Result {
         }
     });
 
-    let mut watcher = Sdk::new_with_host(Some("127.0.0.1".to_owned()), None, None).await?;
+    let mut watcher = Sdk::new_with_host(Some("http://127.0.0.1".to_owned()), None, None).await?;
     let mut changes = watcher.watch_gameserver().await?;
     let mut sees = async |state: &str| -> Result<_> {
         loop {
@@ -55,7 +55,7 @@ async fn main() -> Result {
 }
 
 fn fails_with<T>(result: agones::errors::Result<T>, words: &str) -> bool {
-    result.is_err_and(|error| error.to_string().contains(words))
+    matches!(result, Err(agones::errors::Error::Rpc(status)) if status.message().contains(words))
 }
 
 async fn counters(beta: &mut Beta) -> Result {
