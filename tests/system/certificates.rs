@@ -83,12 +83,20 @@ async fn a_trusted_certificate_allocates_under_its_own_name_until_it_is_no_longe
     let for_servers =
         pair("web", None, |p| p.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth]);
     let (stranger, late) = (pair("match maker", None, |_| {}), pair("late", Some(&studio), expire));
+    let lapsed = pair("lapsed", None, |params| {
+        authority(params);
+        params.not_after = rcgen::date_time_ymd(2001, 1, 1);
+    });
+    let leaf = pair("leaf", None, |params| params.is_ca = IsCa::ExplicitNoCa);
+    let ill_signed = [&lapsed, &leaf].map(|signer| pair("match maker", Some(signer), |_| {}));
     fs::create_dir(&roots).unwrap();
     for (name, root) in [
         ("studio.crt", &studio),
         ("own.pem", &self_signed),
         ("old.crt", &expired),
         ("web.crt", &for_servers),
+        ("lapsed.crt", &lapsed),
+        ("leaf.crt", &leaf),
         ("stranger.txt", &stranger),
     ] {
         fs::write(roots.join(name), root.certificate.replace('\n', "\r\n")).unwrap();
@@ -126,6 +134,9 @@ async fn a_trusted_certificate_allocates_under_its_own_name_until_it_is_no_longe
     assert_eq!(elsewhere.code(), Code::PermissionDenied);
     for client in [None, Some(&stranger), Some(&expired), Some(&late), Some(&for_servers)] {
         assert!(!is_let_in(&channel(&url, &server, client)).await);
+    }
+    for (client, is_trusted) in [(&leaf, true), (&ill_signed[0], false), (&ill_signed[1], false)] {
+        assert_eq!(is_let_in(&channel(&url, &server, Some(client))).await, is_trusted);
     }
     let named_alike = json!({"name": "cert:own", "role": "allocator"});
     assert_eq!(gateway.api.post("/v1/tokens", &named_alike).await.bad_fields(), ["name"]);

@@ -1,6 +1,7 @@
 //! Which client certificates are trusted, and whom each stands for.
 
 use std::{
+    ops::RangeInclusive,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -18,7 +19,7 @@ use rustls::{
     },
 };
 use stadion_domain::access::Actor;
-use x509_parser::{certificate::X509Certificate, parse_x509_certificate};
+use x509_parser::{certificate::X509Certificate, parse_x509_certificate, x509::X509Version};
 
 use super::{File, Reloading, TlsError, certificates, provider};
 
@@ -30,8 +31,8 @@ pub(crate) struct ClientTrust {
 
 struct Roots {
     listed: Vec<CertificateDer<'static>>,
-    /// None if there are no roots.
-    chains: Option<Arc<dyn ClientCertVerifier>>,
+    /// Those that may sign others, each with when it is valid. A chain's check leaves out both.
+    authorities: Vec<(RangeInclusive<i64>, Arc<dyn ClientCertVerifier>)>,
 }
 
 fn root_files(path: &Path) -> Vec<PathBuf> {
@@ -45,11 +46,25 @@ fn root_files(path: &Path) -> Vec<PathBuf> {
 /// A file that cannot be read is passed over, so that it cannot keep a removed root trusted.
 fn roots_in(files: &[File]) -> Result<Roots, TlsError> {
     let read = |file| certificates(file).inspect_err(|error| tracing::warn!("{error}")).ok();
-    let listed: Vec<_> = files.iter().filter_map(read).flatten().collect();
+    let mut listed: Vec<_> = files.iter().filter_map(read).flatten().collect();
+    listed.retain(|certificate| parse(certificate).is_ok());
+    Ok(Roots { authorities: listed.iter().filter_map(authority).collect(), listed })
+}
+
+/// The first version of X.509 has no way to say that a root is one.
+fn authority(
+    root: &CertificateDer<'static>,
+) -> Option<(RangeInclusive<i64>, Arc<dyn ClientCertVerifier>)> {
+    let parsed =
+        parse(root).ok().filter(|root| root.is_ca() || root.version() == X509Version::V1)?;
     let mut store = RootCertStore::empty();
-    store.add_parsable_certificates(listed.clone());
-    let chains = WebPkiClientVerifier::builder_with_provider(store.into(), provider()).build().ok();
-    Ok(Roots { listed, chains })
+    store.add(root.clone()).ok()?;
+    let verifier =
+        WebPkiClientVerifier::builder_with_provider(store.into(), provider()).build().ok()?;
+    Some((
+        parsed.validity().not_before.timestamp()..=parsed.validity().not_after.timestamp(),
+        verifier,
+    ))
 }
 
 fn parse<'a>(certificate: &'a CertificateDer) -> Result<X509Certificate<'a>, CertificateError> {
@@ -78,9 +93,9 @@ impl ClientTrust {
     pub(super) fn load(path: PathBuf) -> Result<Self, TlsError> {
         let own = path.clone();
         let roots = Reloading::load(move || root_files(&own), roots_in)?;
-        match roots.current().chains {
-            None => Err(TlsError::NoRoots(path)),
-            Some(_) => Ok(Self { roots, algorithms: provider().signature_verification_algorithms }),
+        match roots.current().listed.is_empty() {
+            true => Err(TlsError::NoRoots(path)),
+            false => Ok(Self { roots, algorithms: provider().signature_verification_algorithms }),
         }
     }
 
@@ -120,8 +135,15 @@ impl ClientCertVerifier for ClientTrust {
         if roots.listed.iter().any(|root| root == own) {
             return Ok(check_listed(own, now).map(|()| ClientCertVerified::assertion())?);
         }
-        let chains = roots.chains.as_ref().ok_or(CertificateError::UnknownIssuer)?;
-        chains.verify_client_cert(own, intermediates, now)
+        let unknown = Error::from(CertificateError::UnknownIssuer);
+        let valid = roots
+            .authorities
+            .iter()
+            .filter(|(span, _)| span.contains(&now.as_secs().cast_signed()));
+        let verdicts =
+            valid.map(|(_, authority)| authority.verify_client_cert(own, intermediates, now));
+        let telling = verdicts.filter(|verdict| verdict.as_ref().err() != Some(&unknown));
+        telling.max_by_key(Result::is_ok).unwrap_or(Err(unknown))
     }
 
     fn verify_tls12_signature(
