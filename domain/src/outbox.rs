@@ -64,6 +64,18 @@ impl Outbox {
         Ok(())
     }
 
+    /// For a game that calls faster than a connected gateway stores: the log must not fall far behind it.
+    pub fn hurry(&mut self, stored: &Counts) {
+        if self.waiting.len() > MAX_BATCH {
+            self.waiting = self.coalesced(stored);
+        }
+    }
+
+    /// Whether every call has been sent.
+    pub fn has_caught_up(&self) -> bool {
+        self.waiting.is_empty()
+    }
+
     /// Drops what later calls overwrite, and adds up the changes of counts in the place of the first.
     fn coalesced(&self, stored: &Counts) -> VecDeque<SdkCall> {
         let before = after(stored, self.sent.iter().map(|sent| &sent.call));

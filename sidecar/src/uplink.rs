@@ -75,11 +75,14 @@ impl Uplink {
     }
 
     async fn converse(&self, mut link: Link<Calls, ServerView>) -> Option<()> {
-        self.note(link.receive().await?);
+        self.note(link.receive().await?, false);
         // The last number sent on this connection. None until something has been.
         let mut sent = None;
+        // What gathered while the gateway was away is delivered whole.
+        let mut has_caught_up = false;
         loop {
             self.journal.update(|entry| entry.outbox.advance(last_call(entry)));
+            has_caught_up |= self.journal.read(|entry| entry.outbox.has_caught_up());
             let batch = self.journal.read(|Entry { outbox, .. }| {
                 let newest = outbox.under_way().last().map_or(0, |call| call.number);
                 let calls =
@@ -94,17 +97,20 @@ impl Uplink {
                 (outbox.under_way().is_empty() && !outbox.is_empty()).then_some(())
             };
             tokio::select! {
-                view = link.receive() => self.note(view?),
+                view = link.receive() => self.note(view?, has_caught_up),
                 () = self.journal.wait_for(has_more) => {}
             }
         }
     }
 
     /// Another gateway may be a little behind the last one, and the game must not see time go back.
-    fn note(&self, view: ServerView) {
+    fn note(&self, view: ServerView, may_merge: bool) {
         self.journal.update(|entry| {
             let is_news = entry.view.as_ref().is_none_or(|known| known.moment() < view.moment());
             if is_news {
+                if may_merge {
+                    entry.outbox.hurry(&entry.stored_counts());
+                }
                 entry.outbox.advance(view.last_call);
                 entry.view = Some(Arc::new(view));
             }

@@ -228,6 +228,16 @@ async fn health_and_reservations_are_judged_with_the_gateway_away() {
 
 #[tokio::test]
 async fn the_gateway_holds_a_sidecar_to_the_prefix_the_size_and_the_rate() {
+    is_held_to_its_limits(200, true).await;
+}
+
+#[tokio::test]
+async fn a_sidecar_that_claims_to_have_a_change_of_state_waiting_is_held_to_the_rate_too() {
+    is_held_to_its_limits(600, false).await;
+}
+
+/// `count` calls must be more than the burst that `drained` allows.
+async fn is_held_to_its_limits(count: usize, drained: bool) {
     let stage = Stage::new().await;
     let credential =
         stage.exchange(stage.uid, &stage.cluster.pod_token(stage.uid, json!({}))).await.is(200);
@@ -243,25 +253,25 @@ async fn the_gateway_holds_a_sidecar_to_the_prefix_the_size_and_the_rate() {
         SdkCall::SetAnnotation { key: "nul".into(), value: "\0".into() },
     ];
     let scores =
-        (0..200).map(|score| SdkCall::SetLabel { key: "score".into(), value: score.to_string() });
+        (0..count).map(|score| SdkCall::SetLabel { key: "score".into(), value: score.to_string() });
     let calls: Vec<_> = (1..)
         .zip(bad.into_iter().chain(scores))
         .map(|(number, call)| NumberedCall { number, call })
         .collect();
     for batch in calls.chunks(32) {
-        link.send(Calls { calls: batch.to_vec(), drained: false }).await.unwrap();
+        link.send(Calls { calls: batch.to_vec(), drained }).await.unwrap();
         while link.receive().await.unwrap().last_call < batch.last().unwrap().number {}
     }
     assert_eq!(
         (stage.api.events("type=SdkCallIgnored").await.len(), stage.scores().await.len()),
-        (3, 200)
+        (3, count)
     );
     let events = stage.api.events("type=ServerMetadataSet").await;
-    let [first, last] =
-        [0, 199].map(|index| text(&events[index]["time"]).parse::<jiff::Timestamp>().unwrap());
+    let [first, last] = [0, count - 1]
+        .map(|index| text(&events[index]["time"]).parse::<jiff::Timestamp>().unwrap());
     assert!(
         last.duration_since(first).as_millis() >= 1000,
-        "200 calls were let through from {first} to {last}"
+        "{count} calls were let through from {first} to {last}"
     );
 
     link.send(Calls { calls: calls[..33].to_vec(), drained: true }).await.unwrap();

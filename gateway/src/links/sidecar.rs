@@ -50,8 +50,10 @@ async fn take_calls(
             batch = incoming.recv() => batch.filter(|batch| batch.calls.len() <= MAX_BATCH)?,
             () = finished.notified() => return None,
         };
+        let is_urgent = !drained || calls.iter().any(|numbered| numbered.call.changes_state());
         line.pay(
             calls.iter().map(|numbered| cost(&numbered.call)).sum::<Duration>().max(COST_OF_A_CALL),
+            is_urgent,
         )
         .await;
         let command = match drained && presence.generation().is_none() {

@@ -18,6 +18,9 @@ use tokio::{
 const MAX_CONNECTIONS: usize = 8;
 /// How far ahead of its allowance a server may get.
 const BURST: Duration = Duration::from_secs(2);
+/// The same on the way to a change of state, which matchmakers must not be left ignorant of. It is
+/// enough for a full outbox.
+const URGENT_BURST: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub(crate) struct Switchboard {
@@ -86,15 +89,16 @@ impl Switchboard {
 
 impl Line {
     /// Takes `cost` from the server's allowance, and waits if that is used up.
-    pub(super) async fn pay(&self, cost: Duration) {
+    pub(super) async fn pay(&self, cost: Duration, is_urgent: bool) {
+        let burst = if is_urgent { URGENT_BURST } else { BURST };
         let now = Instant::now();
         let debt = {
             let mut paid_until = lock(&self.paid_until);
             *paid_until = now.max(*paid_until) + cost;
             *paid_until - now
         };
-        if debt > BURST {
-            sleep_until(now + debt - BURST).await;
+        if debt > burst {
+            sleep_until(now + debt - burst).await;
         }
     }
 }
