@@ -17,7 +17,15 @@ const ADVICE: [(Kind, &str); 8] = [
     (Kind::Unavailable, "the gateway's log says more"),
 ];
 
+/// Ends a command that has said all that there is to say, with this code.
+#[derive(Debug, thiserror::Error)]
+#[error("exit code {0}")]
+pub(crate) struct Exit(pub u8);
+
 pub(crate) fn report(error: &anyhow::Error) -> ExitCode {
+    if let Some(Exit(code)) = error.downcast_ref() {
+        return ExitCode::from(*code);
+    }
     // Whoever was reading has read enough, as `head` does.
     if error
         .downcast_ref::<io::Error>()

@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 
 use crate::{
     access::Scope,
+    drain::Notice,
     id::{ClusterUid, Position, Ref},
     link::Link,
     metadata::Labels,
@@ -77,6 +78,7 @@ pub struct Cluster {
     pub agent: Link,
     pub profile: Option<AgentProfile>,
     pub strays: Vec<StrayPod>,
+    pub drained_nodes: BTreeMap<Text, Notice>,
 }
 
 impl Cluster {

@@ -7,10 +7,14 @@ use utoipa::ToSchema;
 use crate::{
     access::{Grant, Token},
     allocation::{Allocation, AllocationRequest},
+    autoscale::{Advice, Ticket},
     cluster::{AgentProfile, ClusterSpec},
-    id::{ClusterUid, FleetUid, GatewayId, Position, ServerUid, TokenId},
-    name::{Name, Namespace},
+    drain::DrainRequest,
+    fleet::Revision,
+    id::{AutoscalerUid, ClusterUid, FleetUid, GatewayId, Position, ServerUid, TokenId},
+    name::{Name, Namespace, Text},
     pod::{Observation, StrayPod},
+    refusal::Refusal,
     sdk::NumberedCall,
     spec::{Kind, Manifest},
 };
@@ -44,6 +48,23 @@ pub struct Target {
     pub precondition: Precondition,
 }
 
+impl Target {
+    /// What was `found` under its name, if that is as the request requires.
+    pub(crate) fn check<T>(
+        &self,
+        kind: Kind,
+        found: Option<&Arc<T>>,
+        version: impl Fn(&T) -> Position,
+    ) -> Result<Arc<T>, Refusal> {
+        let what = || format!("{kind} {}/{}", self.namespace, self.name);
+        match found {
+            None => Err(Refusal::NotFound(what())),
+            Some(object) if self.precondition.holds(Some(version(object))) => Ok(object.clone()),
+            Some(_) => Err(Refusal::PreconditionFailed(what())),
+        }
+    }
+}
+
 /// One connection of one cluster's agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct AgentSession {
@@ -68,6 +89,25 @@ pub enum Command {
         fleet: Target,
         force: bool,
     },
+    PauseRollout(Target),
+    /// Lifts a pause, or else ends a canary's step that has no duration.
+    ResumeRollout(Target),
+    /// `revision` comes from the history of the fleet with this UID.
+    UndoRollout {
+        fleet: Target,
+        uid: FleetUid,
+        revision: Arc<Revision>,
+    },
+    /// In these four, None lifts it.
+    DrainFleet(Target, Option<DrainRequest>),
+    DrainServer(Target, Option<DrainRequest>),
+    DrainNode {
+        cluster: Name,
+        node: Text,
+        request: Option<DrainRequest>,
+    },
+    Quarantine(Target, Option<Text>),
+    DeleteAutoscaler(Target),
     DeleteServer {
         server: Target,
     },
@@ -119,6 +159,15 @@ pub enum Command {
     LoseSidecars(Vec<(ServerUid, Position)>),
 
     // From the planner. Each is checked again when it is decided, so a stale one does no harm.
+    Autoscale(AutoscalerUid),
+    Advise {
+        ticket: Ticket,
+        advice: Advice,
+    },
+    AdvanceRollout(FleetUid),
+    /// Tells servers of their fleet's drain, or of its end.
+    NotifyServers(Vec<ServerUid>),
+    OverflowServers(Vec<ServerUid>),
     GrowFleet(FleetUid),
     RetireServers(Vec<ServerUid>),
     PlaceServers(Vec<ServerUid>),

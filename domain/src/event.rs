@@ -1,6 +1,6 @@
 //! What the log holds. These shapes are stored forever: add to them, and never edit them.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -8,18 +8,20 @@ use utoipa::ToSchema;
 
 use crate::{
     access::{Actor, Token},
+    autoscale::{Advice, Autoscaler, Verdict},
     cluster::{AgentProfile, Cluster, ClusterSpec},
     counts::CountsChange,
+    drain::{DrainCause, Notice},
     fleet::{Fleet, Retry, Revision},
     id::{
-        AllocationId, ClusterUid, CommandId, FleetUid, GatewayId, PodUid, Position, Ref, ServerUid,
-        TokenId,
+        AllocationId, AutoscalerUid, ClusterUid, CommandId, FleetUid, GatewayId, PodUid, Position,
+        Ref, ServerUid, TokenId,
     },
     metadata::Metadata,
     name::{Name, Namespace, Text},
     pod::{Site, StrayPod},
     server::{Manager, Origin, Server},
-    spec::{AssignedPort, FleetSettings},
+    spec::{AssignedPort, FleetSettings, autoscaler::AutoscalerSpec},
 };
 
 /// The version of the shapes in this file.
@@ -63,6 +65,8 @@ pub struct Subject {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub server: Option<Ref<ServerUid>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub autoscaler: Option<Ref<AutoscalerUid>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub cluster: Option<Ref<ClusterUid>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub allocation: Option<AllocationId>,
@@ -86,6 +90,18 @@ impl From<&Fleet> for Subject {
     fn from(fleet: &Fleet) -> Self {
         let namespace = Some(fleet.namespace.clone());
         Self { namespace, fleet: Some(fleet.reference()), ..Self::default() }
+    }
+}
+
+impl Subject {
+    /// An autoscaler's events are in its fleet's history too.
+    pub fn of_autoscaler(autoscaler: &Autoscaler, fleet: Option<&Arc<Fleet>>) -> Self {
+        Self {
+            namespace: Some(autoscaler.namespace.clone()),
+            autoscaler: Some(autoscaler.reference()),
+            fleet: fleet.map(|fleet| fleet.reference()),
+            ..Self::default()
+        }
     }
 }
 
@@ -132,15 +148,63 @@ pub enum Event {
     FleetRevised {
         revision: Arc<Revision>,
     },
+    /// The canary has this many steps behind it.
+    FleetCanaryAdvanced {
+        step: usize,
+    },
+    /// The revision has passed its trial.
+    FleetRolledOut {
+        revision: u32,
+    },
+    /// This earlier revision is the current one again. With a reason, the other failed its trial.
+    FleetRolledBack {
+        revision: Arc<Revision>,
+        from: u32,
+        reason: Option<Text>,
+    },
+    FleetRollbackAccepted {},
+    FleetPaused {
+        share: u32,
+    },
+    FleetResumed {},
     FleetScaled {
         location: Name,
         from: u32,
         to: u32,
     },
+    FleetAutoscaled {
+        location: Name,
+        from: u32,
+        to: u32,
+        policy: Text,
+        reason: Text,
+        inputs: BTreeMap<String, i64>,
+    },
+    /// The size that an autoscaler computed is now the declared one.
+    FleetSizeHandedBack {},
+    FleetDrainBegan(Notice),
+    FleetDrainEnded {},
     FleetDeletionRequested {
         force: bool,
     },
     FleetRemoved {},
+
+    AutoscalerCreated {
+        manager: Manager,
+        metadata: Metadata,
+        spec: Arc<AutoscalerSpec>,
+    },
+    AutoscalerConfigured {
+        metadata: Metadata,
+        spec: Arc<AutoscalerSpec>,
+    },
+    /// The webhook or plug-in of this entry has given another answer than its last.
+    AutoscalerAdvised {
+        entry: usize,
+        advice: Advice,
+    },
+    AutoscalerStatusChanged(Verdict),
+    AutoscalerRemoved {},
 
     ServerCreated {
         origin: Origin,
@@ -183,6 +247,21 @@ pub enum Event {
     ServerMetadataSet {
         metadata: Metadata,
     },
+    /// It is Allocated beyond what its fleet wants, and was given this to say so.
+    ServerOverflowed {
+        metadata: Metadata,
+    },
+    ServerDrainBegan {
+        cause: DrainCause,
+        notice: Notice,
+    },
+    ServerDrainEnded {
+        cause: DrainCause,
+    },
+    ServerQuarantined {
+        reason: Text,
+    },
+    ServerQuarantineEnded {},
     ServerPodBeganTerminating {},
     ServerBecameUnhealthy(Demise),
     ServerPodRefused(Demise),
@@ -211,6 +290,13 @@ pub enum Event {
         profile: AgentProfile,
     },
     AgentLost {},
+    NodeDrainBegan {
+        node: Text,
+        notice: Notice,
+    },
+    NodeDrainEnded {
+        node: Text,
+    },
     StrayPodsReported {
         pods: Vec<StrayPod>,
     },

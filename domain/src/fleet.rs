@@ -7,10 +7,13 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
+    autoscale::Demand,
     counts::Totals,
+    drain::Notice,
     id::{FleetUid, Position, Ref},
     metadata::{FLEET_LABEL, Metadata, REVISION_LABEL},
     name::{Name, Namespace, Text},
+    rollout::{Rollback, Trial},
     server::{Manager, Server, Standing},
     spec::{FleetSettings, FleetSpec, ServerTemplate},
 };
@@ -42,38 +45,57 @@ pub struct Tally {
     pub reserved: u32,
     pub allocated: u32,
     pub failed: u32,
+    pub sidelined: u32,
     pub leaving: u32,
     /// Of those starting and ready, the ones whose sidecar is lost.
     pub silent: u32,
     /// Of those starting, the ones whose pod cannot start.
     pub stalled: u32,
+    /// Of those sidelined.
+    pub quarantined: u32,
 }
 
 impl Tally {
     pub fn count(&mut self, server: &Server, step: i32) {
-        self.silent = self
-            .silent
-            .saturating_add_signed(step * i32::from(server.is_unused() && !server.is_spare()));
-        self.stalled = self
-            .stalled
-            .saturating_add_signed(step * i32::from(server.is_unused() && server.stall.is_some()));
+        for (count, holds) in [
+            (&mut self.silent, server.is_unused() && !server.is_spare()),
+            (&mut self.stalled, server.is_unused() && server.stall.is_some()),
+            (&mut self.quarantined, server.quarantine.is_some() && server.deleted_at.is_none()),
+        ] {
+            *count = count.saturating_add_signed(step * i32::from(holds));
+        }
         let count = match server.standing() {
             Standing::Starting => &mut self.starting,
             Standing::Ready => &mut self.ready,
             Standing::Reserved => &mut self.reserved,
             Standing::Allocated => &mut self.allocated,
             Standing::Failed => &mut self.failed,
+            Standing::Sidelined => &mut self.sidelined,
             Standing::Leaving => &mut self.leaving,
         };
         *count = count.saturating_add_signed(step);
     }
 
-    pub fn live(self) -> u32 {
-        self.starting + self.ready + self.reserved + self.allocated
+    pub fn unused(self) -> u32 {
+        self.starting + self.ready
+    }
+
+    /// Those that may be removed.
+    pub fn spare(self) -> u32 {
+        self.unused() - self.silent
+    }
+
+    pub fn in_use(self) -> u32 {
+        self.reserved + self.allocated
+    }
+
+    /// Agones's `status.replicas`.
+    pub fn replicas(self) -> u32 {
+        self.unused() + self.in_use() + self.failed
     }
 
     pub fn all(self) -> u32 {
-        self.live() + self.failed + self.leaving
+        self.replicas() + self.sidelined + self.leaving
     }
 }
 
@@ -85,6 +107,8 @@ impl Sum for Tally {
             reserved: a.reserved + b.reserved,
             allocated: a.allocated + b.allocated,
             failed: a.failed + b.failed,
+            sidelined: a.sidelined + b.sidelined,
+            quarantined: a.quarantined + b.quarantined,
             leaving: a.leaving + b.leaving,
             silent: a.silent + b.silent,
             stalled: a.stalled + b.stalled,
@@ -127,6 +151,16 @@ pub struct Failure {
     pub time: Timestamp,
 }
 
+/// The kind of a failure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Mishap {
+    #[default]
+    Ended,
+    Refused,
+    /// It was on a node that is draining.
+    Displaced,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Fleet {
@@ -139,16 +173,31 @@ pub struct Fleet {
     /// By location. A fleet that lists none has the one location `default`.
     pub sizes: BTreeMap<Name, Size>,
     pub current: Arc<Revision>,
-    /// Earlier revisions that still have servers.
+    /// Earlier revisions that still have servers, and the fallback.
     pub earlier: Vec<Arc<Revision>>,
     pub highest_revision: u32,
+    pub revised_at: Timestamp,
+    /// How many servers of the current revision have become Ready.
+    pub readied: u32,
+    /// Whether the fleet went back to it, which vouches for it.
+    pub restored: bool,
+    pub trial: Option<Trial>,
+    /// The share at which its rollouts are held.
+    pub paused: Option<u32>,
+    /// Until someone applies a template, be it the one that it went back to.
+    pub rolled_back: Option<Rollback>,
+    /// A fleet that is being deleted always has one.
+    pub drain: Option<Notice>,
     /// By revision number; only those that have servers.
     pub tallies: BTreeMap<u32, Tally>,
     pub totals: Totals,
-    pub retries: Vec<Retry>,
+    /// By revision number.
+    pub retries: BTreeMap<u32, Vec<Retry>>,
     pub last_failure: Option<Failure>,
+    pub last_mishap: Mishap,
     pub last_stall: Option<Text>,
     pub allocations: u64,
+    pub demand: Demand,
     /// Where its metadata or spec last changed. Its servers do not move this.
     pub version: Position,
     pub created_at: Timestamp,
@@ -174,6 +223,19 @@ impl Fleet {
         self.tallies.values().copied().sum()
     }
 
+    pub fn tally_of(&self, revision: u32) -> Tally {
+        self.tallies.get(&revision).copied().unwrap_or_default()
+    }
+
+    /// Whether it makes servers of this revision.
+    pub fn maintains(&self, revision: u32) -> bool {
+        revision == self.current.number || Some(revision) == self.fallback()
+    }
+
+    pub fn computed_replicas(&self) -> Option<u32> {
+        self.sizes.values().filter_map(|size| size.computed).reduce(|a, b| a + b)
+    }
+
     pub fn declared_replicas(&self) -> u32 {
         self.sizes.values().map(|size| size.declared).sum()
     }
@@ -181,7 +243,7 @@ impl Fleet {
     /// How many live servers it should have.
     pub fn target(&self) -> u32 {
         let sizes = self.sizes.values().map(|size| size.computed.unwrap_or(size.declared));
-        if self.deleted_at.is_some() { 0 } else { sizes.sum() }
+        if self.drain.is_some() { 0 } else { sizes.sum() }
     }
 
     /// Whether it is deleted, and nothing of it is left to wait for.
@@ -189,20 +251,10 @@ impl Fleet {
         self.deleted_at.is_some() && self.tallies.is_empty()
     }
 
-    pub fn vacancies(&self) -> u32 {
-        self.target().saturating_sub(self.tally().live())
-    }
-
-    /// Silent servers may be dead, so none that works is removed on their account.
-    pub fn surplus(&self) -> u32 {
-        let tally = self.tally();
-        tally.live().saturating_sub(tally.silent + self.target())
-    }
-
-    /// The vacancies that are not backing off.
-    pub fn openings(&self, now: Timestamp) -> usize {
-        let held = self.retries.iter().filter(|retry| retry.at > now).count();
-        (self.vacancies() as usize).saturating_sub(held)
+    /// How many of the places that a revision lacks are not backing off.
+    pub fn openings(&self, (revision, lacking): (u32, u32), now: Timestamp) -> usize {
+        let retries = self.retries.get(&revision).into_iter().flatten();
+        (lacking as usize).saturating_sub(retries.filter(|retry| retry.at > now).count())
     }
 
     /// The spec that would make this fleet.

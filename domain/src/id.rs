@@ -40,6 +40,7 @@ macro_rules! uid {
 
 uid!(
     FleetUid,
+    AutoscalerUid,
     ServerUid,
     ClusterUid,
     PodUid,

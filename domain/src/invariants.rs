@@ -6,6 +6,7 @@ use crate::{
     counts::Totals,
     event::{Event, Record},
     fleet::Tally,
+    link::Link,
     server::{ServerState, Standing},
     state::State,
 };
@@ -46,6 +47,8 @@ pub fn check_state(state: &State) -> Result<(), Violation> {
         }
     }
     for fleet in objects.fleets.values() {
+        let can_fall_back = fleet.fallback().is_none_or(|number| fleet.revision(number).is_some());
+        require(can_fall_back, format_args!("{} has lost its fallback", fleet.name))?;
         let counted = tallies.remove(&fleet.uid).unwrap_or_default();
         require(
             fleet.tallies == counted
@@ -62,18 +65,24 @@ pub fn check_step(before: &State, record: &Record) -> Result<(), Violation> {
     let Some(server) = record.subject.server.as_ref().and_then(|s| before.server(s.uid)) else {
         return Ok(());
     };
-    let name = &server.name;
+    let (name, fleet) =
+        (&server.name, server.fleet.as_ref().and_then(|fleet| before.fleet(fleet.uid)));
     match &record.event {
         Event::ServerAllocated { .. } => require(
-            before.is_offered(server),
+            before.is_offered(server) && fleet.is_none_or(|fleet| fleet.drain.is_none()),
             format_args!("{name} was allocated while not on offer"),
         ),
         Event::ServerPodCreated { .. } => {
             require(server.pod.uid().is_none(), format_args!("{name} was given a second pod"))
         }
         Event::ServerShutDown(_) if record.cause.command == "RetireServers" => {
-            let fleet = server.fleet.as_ref().and_then(|fleet| before.fleet(fleet.uid));
-            let free = server.is_spare() || !server.is_live() || fleet.is_some_and(|f| f.forced);
+            let is_forced = fleet.is_some_and(|fleet| fleet.forced)
+                || server
+                    .drains
+                    .values()
+                    .any(|notice| notice.force && notice.deadline <= record.time);
+            let is_empty = !server.is_in_use() && server.sidecar != Link::Lost;
+            let free = is_empty || !server.is_live() || is_forced;
             require(free, format_args!("{name} was retired while it may have been in use"))
         }
         Event::ServerBecameReady {}

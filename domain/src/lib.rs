@@ -9,10 +9,13 @@
 
 pub mod access;
 pub mod allocation;
+pub mod autoscale;
 pub mod cluster;
 pub mod command;
 pub mod counts;
 pub mod decide;
+pub mod diff;
+pub mod drain;
 pub mod event;
 pub mod fleet;
 pub mod health;
@@ -30,8 +33,10 @@ pub mod pod;
 pub mod pod_policy;
 pub mod port_table;
 pub mod refusal;
+pub mod rollout;
 pub mod sdk;
 pub mod selector;
 pub mod server;
 pub mod spec;
 pub mod state;
+pub mod waiting;

@@ -16,6 +16,7 @@ use crate::{
     event::{Event, Record},
     id::{Position, Ref, ServerUid},
     input::{Field, Invalid, checked, decode},
+    metadata::LAST_ALLOCATED,
     name::{Name, Namespace, Text},
     pod::{Site, TypedAddress},
     sdk::NumberedCall,
@@ -61,8 +62,10 @@ struct Players {
 }
 
 /// The rest of a status, as Agones or Stadion prints it.
-const UNSEEN: [&str; 9] = [
+const UNSEEN: [&str; 11] = [
     "cluster",
+    "drain",
+    "quarantine",
     "eviction",
     "fleet",
     "immutableReplicas",
@@ -134,7 +137,8 @@ impl Seed {
 
 fn read_status(document: &Value, at: &Field) -> Option<Status> {
     let mut status = document["status"].clone();
-    if status.is_null() || document["kind"] == "Fleet" {
+    // A Fleet's own status is about other things, and has no state.
+    if status.is_null() || (document["kind"] == "Fleet" && status["state"].is_null()) {
         return Some(Status::default());
     }
     if let Value::Object(members) = &mut status {
@@ -151,13 +155,23 @@ pub struct LocalServer {
 impl LocalServer {
     /// It takes over the version and the call numbers of the one that it `replaces`.
     pub fn new(seed: Seed, replaces: Option<&Self>, now: Timestamp) -> Self {
-        let (version, last_call) =
-            replaces.map_or((Position(0), 0), |old| (old.server.version, old.server.last_call));
+        let (version, generation, last_call) = replaces
+            .map_or((Position(0), 0, 0), |Self { server, .. }| {
+                (server.version, server.generation, server.last_call)
+            });
         let identity = Ref { name: seed.name.clone(), uid: ServerUid(uuid::Uuid::nil()) };
         let origin = Origin::Standalone { manager: Manager::Api, template: seed.template.clone() };
-        let born = Server::born((seed.namespace.clone(), identity), origin, &seed.template, now);
+        let mut born =
+            Server::born((seed.namespace.clone(), identity), origin, &seed.template, now);
+        if seed.state == ServerState::Allocated {
+            born.metadata
+                .annotations
+                .entry(LAST_ALLOCATED.into())
+                .or_insert(now.to_string().into());
+        }
         let server = Server {
             version: version.next(),
+            generation: generation.saturating_add(1),
             state: seed.state,
             site: Some(Arc::new(seed.site.clone())),
             ports: seed.ports.clone(),

@@ -6,14 +6,14 @@ use std::{collections::BTreeSet, sync::Arc};
 use jiff::Timestamp;
 
 use crate::{
+    autoscale::Assessment,
     cluster::{Cluster, NoCluster, candidates},
     command::{AgentSession, Command},
-    fleet::{Failure, Fleet},
+    fleet::{Fleet, Revision},
     id::{GatewayId, ServerUid},
     link::Link,
-    name::Text,
     server::{Server, Standing},
-    spec::{FleetSettings, Scheduling},
+    spec::Scheduling,
     state::State,
 };
 
@@ -21,30 +21,24 @@ use crate::{
 /// behind it.
 pub const STEP: usize = 200;
 
-/// What stands in a fleet's way, when nothing can be done about it just now.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Waiting {
-    #[error(transparent)]
-    Cluster(#[from] NoCluster),
-    #[error("backing off after {} failed: {}", .0.game_server_name, .0.reason)]
-    BackOff(Failure),
-    #[error("servers beyond the fleet's size are in use: {0}")]
-    InUse(u32),
-    #[error("unused servers are out of touch, so check their nodes: {0}")]
-    Silent(u32),
-    #[error("pods cannot start: {0}, the last for {1}")]
-    Stalled(u32, Text),
-    #[error("being deleted; servers still to end: {0}")]
-    Deletion(u32),
-}
-
 pub fn plan(state: &State, now: Timestamp) -> Vec<Command> {
-    let due = state.failed.keys().take_while(|retry_at| **retry_at <= now);
-    let failed = due.flat_map(|retry_at| state.failed.members(retry_at));
-    let mut commands = Vec::from_iter(step(failed).map(Command::RetireServers));
+    let mut commands = Vec::new();
+    // These come first, so that no server is made or removed for a size that is out of date.
+    for autoscaler in state.objects().autoscalers.values() {
+        let Assessment { verdict, resize } = autoscaler.assess(state, now);
+        if resize.is_some() || verdict != autoscaler.verdict {
+            commands.push(Command::Autoscale(autoscaler.uid));
+        }
+    }
+    let due = state.due.keys().take_while(|due_at| **due_at <= now);
+    commands.extend(step(due.flat_map(|at| state.due.members(at))).map(Command::RetireServers));
     for fleet in state.objects().fleets.values() {
+        commands.extend(fleet.next_move(state, now).map(|_| Command::AdvanceRollout(fleet.uid)));
         commands.extend(step(unwanted(state, fleet).into_iter()).map(Command::RetireServers));
-        commands.extend(can_grow(state, fleet, now).then_some(Command::GrowFleet(fleet.uid)));
+        let can_grow = openings(state, fleet, now).next().is_some();
+        commands.extend(can_grow.then_some(Command::GrowFleet(fleet.uid)));
+        commands.extend(step(to_notify(state, fleet)).map(Command::NotifyServers));
+        commands.extend(step(to_overflow(state, fleet)).map(Command::OverflowServers));
         commands.extend(fleet.is_spent().then_some(Command::RemoveFleet(fleet.uid)));
     }
     let placeable = state.unplaced.iter().copied().filter(|uid| can_place(state, *uid).is_some());
@@ -52,31 +46,6 @@ pub fn plan(state: &State, now: Timestamp) -> Vec<Command> {
     let expired = state.objects().tokens.values().any(|token| token.expires_at <= now);
     commands.extend(expired.then_some(Command::ExpireTokens));
     commands
-}
-
-/// What a fleet is waiting for. This needs only the fleet and the clusters, so that it can be
-/// answered from the read models too.
-pub fn waiting<'a>(fleet: &Fleet, clusters: impl Iterator<Item = &'a Cluster>) -> Option<Waiting> {
-    if fleet.deleted_at.is_some() {
-        return Some(Waiting::Deletion(fleet.tally().all()));
-    }
-    if fleet.surplus() > 0 {
-        return Some(Waiting::InUse(fleet.surplus()));
-    }
-    // Even a full fleet is of no use while its agent is away.
-    let no_cluster = has_somewhere_to_run(fleet, clusters).err().filter(|_| fleet.target() > 0);
-    let backs_off = fleet.vacancies() > 0 && !fleet.retries.is_empty();
-    let stalled = fleet
-        .last_stall
-        .clone()
-        .filter(|_| fleet.tally().stalled > 0)
-        .map(|reason| Waiting::Stalled(fleet.tally().stalled, reason));
-    let silent = Some(fleet.tally().silent).filter(|count| *count > 0).map(Waiting::Silent);
-    no_cluster.map(Waiting::from).or(silent).or(stalled).or(fleet
-        .last_failure
-        .clone()
-        .filter(|_| backs_off)
-        .map(Waiting::BackOff))
 }
 
 /// Nothing is known of those who are connected to a gateway whose lease has run out.
@@ -94,15 +63,27 @@ pub fn lapsed_links(state: &State, leased: &BTreeSet<GatewayId>) -> impl Iterato
     agents.chain(std::iter::from_fn(move || step(&mut links).map(Command::LoseSidecars)))
 }
 
-pub(crate) fn can_grow(state: &State, fleet: &Fleet, now: Timestamp) -> bool {
-    fleet.openings(now) > 0 && has_somewhere_to_run(fleet, state.clusters()).is_ok()
+/// Each revision of which a fleet can make servers now, with how many.
+pub(crate) fn openings(
+    state: &State,
+    fleet: &Fleet,
+    now: Timestamp,
+) -> impl Iterator<Item = (u32, usize)> {
+    let open =
+        fleet.balance().lacking().map(move |lacking| (lacking.0, fleet.openings(lacking, now)));
+    open.filter(|(number, count)| {
+        let can_run = |revision: &Arc<Revision>| {
+            has_somewhere_to_run(fleet, revision, state.clusters()).is_ok()
+        };
+        *count > 0 && fleet.revision(*number).is_some_and(can_run)
+    })
 }
 
-fn has_somewhere_to_run<'a>(
+pub(crate) fn has_somewhere_to_run<'a>(
     fleet: &Fleet,
+    Revision { template, .. }: &Revision,
     clusters: impl Iterator<Item = &'a Cluster>,
 ) -> Result<(), NoCluster> {
-    let template = &fleet.current.template;
     match template.dev_address() {
         Some(_) => Ok(()),
         None => candidates(clusters, &fleet.namespace, &template.spec).map(drop),
@@ -122,33 +103,83 @@ fn step<T>(servers: impl Iterator<Item = T>) -> Option<Vec<T>> {
 /// The servers that a fleet should be rid of, first to go first.
 fn unwanted(state: &State, fleet: &Fleet) -> Vec<ServerUid> {
     let tally = fleet.tally();
-    if fleet.deleted_at.is_some() && (tally.failed > 0 || (fleet.forced && tally.live() > 0)) {
-        let goes = |uid: &ServerUid| {
-            state
-                .server(*uid)
-                .is_some_and(|s| s.standing() == Standing::Failed || (fleet.forced && s.is_live()))
+    if fleet.deleted_at.is_some()
+        && (tally.failed > 0 || (fleet.forced && tally.all() > tally.leaving))
+    {
+        let goes = |server: &&Arc<Server>| match server.standing() {
+            Standing::Leaving => false,
+            other => fleet.forced || other == Standing::Failed,
         };
-        return state.by_fleet.members(&fleet.uid).filter(goes).take(STEP).collect();
+        let servers = state.by_fleet.members(&fleet.uid).filter_map(|uid| state.server(uid));
+        return servers.filter(goes).map(|server| server.uid).take(STEP).collect();
     }
-    let spare = |revision: u32| state.spare.members(&(fleet.uid, revision));
-    let mut unwanted: Vec<_> =
-        fleet.earlier.iter().flat_map(|old| spare(old.number)).take(STEP).collect();
-    let surplus = (fleet.surplus() as usize).min(STEP).saturating_sub(unwanted.len());
-    if surplus > 0 {
-        let servers = spare(fleet.current.number).filter_map(|uid| state.server(uid)).collect();
-        unwanted.extend(first_to_go(state, servers, &fleet.settings, surplus));
+    let mut numbers: Vec<_> = fleet.revisions().map(|revision| revision.number).collect();
+    numbers.sort_by_key(|number| fleet.maintains(*number));
+    let (mut balance, mut unwanted) = (fleet.balance(), Vec::new());
+    for number in numbers {
+        // Sorting is dear, and a fleet spends most of its life with nothing to shed.
+        let cheapest =
+            if fleet.tally_of(number).starting > 0 { Standing::Starting } else { Standing::Ready };
+        if !{ balance }.shed(number, cheapest) {
+            continue;
+        }
+        let mut servers = spares_in_order(state, fleet, number);
+        if fleet.outdated() > 0 {
+            servers.sort_by_key(|server| server.standing() == Standing::Ready);
+        }
+        let shed = servers.into_iter().filter(|server| balance.shed(number, server.standing()));
+        unwanted.extend(shed.map(|server| server.uid).take(STEP));
     }
     unwanted
 }
 
+/// Those that have not been told of their fleet's drain, or of its end.
+fn to_notify(state: &State, fleet: &Fleet) -> impl Iterator<Item = ServerUid> {
+    let groups =
+        state.by_notice.keys_from((fleet.uid, None)).take_while(|(uid, _)| *uid == fleet.uid);
+    let behind = groups.filter(|(_, notice)| *notice != fleet.drain && !fleet.forced);
+    behind.flat_map(|group| state.by_notice.members(group))
+}
+
+/// How many more of a revision's Allocated servers should carry the fleet's `allocationOverflow`.
+pub(crate) fn overflow(state: &State, fleet: &Fleet, revision: u32) -> usize {
+    let unmarked = |number: u32| state.unmarked.size(&(fleet.uid, number));
+    match fleet.settings.allocation_overflow.as_ref().filter(|metadata| !metadata.is_empty()) {
+        None => 0,
+        Some(_) if !fleet.maintains(revision) => unmarked(revision),
+        Some(_) => {
+            let kept = unmarked(fleet.current.number) + fleet.fallback().map_or(0, unmarked);
+            kept.saturating_sub(fleet.target() as usize).min(unmarked(revision))
+        }
+    }
+}
+
+fn to_overflow<'a>(state: &'a State, fleet: &'a Fleet) -> impl Iterator<Item = ServerUid> {
+    let counts = fleet
+        .revisions()
+        .map(|revision| (revision.number, overflow(state, fleet, revision.number)));
+    counts.filter(|(_, count)| *count > 0).take(1).flat_map(move |(number, count)| {
+        let servers = first_to_go(state, fleet, state.unmarked.members(&(fleet.uid, number)));
+        servers.into_iter().take(count).map(|server| server.uid)
+    })
+}
+
+pub(crate) fn spares_in_order<'a>(
+    state: &'a State,
+    fleet: &Fleet,
+    revision: u32,
+) -> Vec<&'a Arc<Server>> {
+    first_to_go(state, fleet, state.spare.members(&(fleet.uid, revision)))
+}
+
 /// Agones's order. Packed empties the emptiest nodes, and goes by the fleet's priorities within one.
 /// Distributed goes by the priorities, and then takes the oldest servers.
-fn first_to_go(
-    state: &State,
-    mut servers: Vec<&Arc<Server>>,
-    settings: &FleetSettings,
-    count: usize,
-) -> Vec<ServerUid> {
+fn first_to_go<'a>(
+    state: &'a State,
+    Fleet { settings, .. }: &Fleet,
+    servers: impl Iterator<Item = ServerUid>,
+) -> Vec<&'a Arc<Server>> {
+    let mut servers: Vec<_> = servers.filter_map(|uid| state.server(uid)).collect();
     let precedence = |server: &Server| server.counts.precedence(&settings.priorities);
     match settings.scheduling {
         Scheduling::Packed => servers.sort_by_cached_key(|&server| {
@@ -159,5 +190,5 @@ fn first_to_go(
         Scheduling::Distributed => servers
             .sort_by_cached_key(|&server| (precedence(server), server.created_at, &server.name)),
     }
-    servers.iter().take(count).map(|server| server.uid).collect()
+    servers
 }

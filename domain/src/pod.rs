@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
+    drain::Warning,
     id::{PodUid, ServerUid},
     name::{Name, Namespace, Text},
     spec::{AssignedPort, Scheduling, ServerTemplate},
@@ -82,7 +83,7 @@ impl Site {
 #[serde(rename_all = "camelCase")]
 pub enum Goal {
     Run,
-    /// The server has failed. Its pod, if any, stays for people to look at.
+    /// The server has failed, or has ended in quarantine. Its pod, if any, stays for people to look at.
     Keep,
     Remove,
 }
@@ -101,6 +102,11 @@ pub struct DesiredServer {
     /// Whether its game has yet to say anything, and what the log knows to be in its way.
     pub starting: bool,
     pub stall: Option<Text>,
+    /// The reason of the last warning that the log has recorded.
+    pub warning: Option<Text>,
+    /// The nodes that a pod yet to be created must keep off.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub avoid: Vec<Text>,
     /// Only while there is a pod to create. It travels beside the servers that share it.
     #[serde(skip)]
     pub template: Option<Arc<ServerTemplate>>,
@@ -135,6 +141,7 @@ pub struct ObservedPod {
     /// A short cause, a colon, and the details.
     pub stall: Option<Text>,
     pub terminating: bool,
+    pub warning: Option<Warning>,
     pub ending: Option<Ending>,
 }
 
@@ -152,6 +159,8 @@ pub enum Observation {
     Located(Site),
     Stalled(Option<Text>),
     Terminating,
+    /// Its node or its pod is on its way out, or, with none, no longer is.
+    Warned(Option<Warning>),
     Ended(Ending),
     /// Confirmed at the source, not from a cache.
     Gone,
@@ -220,6 +229,9 @@ impl DesiredServer {
         }
         if let Some(ending) = &pod.ending {
             return Some(Observation::Ended(ending.clone()));
+        }
+        if self.warning.as_ref() != pod.warning.as_ref().map(|warning| &warning.reason) {
+            return Some(Observation::Warned(pod.warning.clone()));
         }
         // The details change at every retry, and the log is for ever.
         let cause = |stall: &Option<Text>| {

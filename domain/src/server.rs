@@ -1,6 +1,6 @@
 //! A game server.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 
 use crate::{
     counts::Counts,
+    drain::{DrainCause, Notice},
     id::{AllocationId, ClusterUid, FleetUid, Position, Ref, ServerUid},
     link::Link,
     metadata::Metadata,
@@ -16,7 +17,7 @@ use crate::{
     spec::{AssignedPort, ServerTemplate},
 };
 
-/// Agones's states. Those of start-up are in the order in which they come.
+/// Agones's states. Those of a live server are in the order in which they come.
 #[derive(
     Clone,
     Copy,
@@ -56,6 +57,8 @@ pub enum Standing {
     Reserved,
     Allocated,
     Failed,
+    /// Quarantined, or draining with no match. It does not count toward its fleet's size.
+    Sidelined,
     Leaving,
 }
 
@@ -123,6 +126,8 @@ pub struct Server {
     pub development: bool,
     pub metadata: Metadata,
     pub version: Position,
+    /// How many events it has had. Games are shown this, and Unity reads it into 32 bits.
+    pub generation: i32,
     pub created_at: Timestamp,
     pub deleted_at: Option<Timestamp>,
 
@@ -139,6 +144,11 @@ pub struct Server {
     /// The last allocation that a matchmaker made. The game's own do not count: it knows of those.
     pub last_allocation: Option<AllocationId>,
     pub has_served: bool,
+    /// Whether it has been given its fleet's `allocationOverflow`.
+    pub overflowed: bool,
+    pub drains: BTreeMap<DrainCause, Notice>,
+    /// Why it is kept for debugging.
+    pub quarantine: Option<Text>,
     pub counts: Arc<Counts>,
 
     pub cluster: Option<Ref<ClusterUid>>,
@@ -159,11 +169,13 @@ impl Server {
         use ServerState as S;
         match self.state {
             _ if self.deleted_at.is_some() => Standing::Leaving,
+            _ if self.quarantine.is_some() => Standing::Sidelined,
             S::Shutdown => Standing::Leaving,
             S::Unhealthy | S::Error => Standing::Failed,
-            S::Ready => Standing::Ready,
             S::Reserved => Standing::Reserved,
             S::Allocated => Standing::Allocated,
+            _ if self.is_draining() => Standing::Sidelined,
+            S::Ready => Standing::Ready,
             S::PortAllocation | S::Creating | S::Starting | S::Scheduled | S::RequestReady => {
                 Standing::Starting
             }
@@ -171,7 +183,41 @@ impl Server {
     }
 
     pub fn is_live(&self) -> bool {
-        !matches!(self.standing(), Standing::Failed | Standing::Leaving)
+        self.deleted_at.is_none() && self.state <= ServerState::Allocated
+    }
+
+    pub fn is_in_use(&self) -> bool {
+        self.is_live() && self.state >= ServerState::Reserved
+    }
+
+    pub fn is_draining(&self) -> bool {
+        !self.drains.is_empty()
+    }
+
+    /// The one with the first deadline, which is the one that its game is shown.
+    pub fn notice(&self) -> Option<&Notice> {
+        self.drains.values().min()
+    }
+
+    /// When it is to be shut down, if it has failed in a fleet or is draining.
+    pub fn due_at(&self) -> Option<Timestamp> {
+        // Nothing would replace a standalone server, so only a person's drain removes one.
+        let is_asked = |cause: &DrainCause| self.fleet.is_some() || *cause != DrainCause::Platform;
+        let is_empty = !self.is_in_use() && self.sidecar != Link::Lost;
+        match self.standing() {
+            _ if self.quarantine.is_some() => None,
+            Standing::Leaving => None,
+            Standing::Failed => {
+                self.fleet.as_ref().map(|_| self.retry_at.unwrap_or(Timestamp::MIN))
+            }
+            _ if is_empty && self.drains.keys().any(is_asked) => Some(Timestamp::MIN),
+            _ => self
+                .drains
+                .values()
+                .filter(|notice| notice.force)
+                .map(|notice| notice.deadline)
+                .min(),
+        }
     }
 
     /// Its fleet and revision.
@@ -199,10 +245,12 @@ impl Server {
         self.site.is_some() && (self.development || running)
     }
 
-    /// Why it failed, shut down or has not started.
+    /// Why it failed, shut down, is set aside or has not started.
     pub fn explanation(&self) -> Option<Text> {
         let unheard = self.state == ServerState::Scheduled && self.sidecar == Link::Absent;
-        let known = self.reason.clone().or_else(|| self.stall.clone());
+        let aside = self.quarantine.as_ref().map(|reason| format!("quarantined: {reason}"));
+        let aside = aside.or_else(|| Some(format!("draining: {}", self.notice()?.reason)));
+        let known = self.reason.clone().or(aside.map(Text::from)).or_else(|| self.stall.clone());
         known.or_else(|| unheard.then(|| "its sidecar has not reached the gateway yet".into()))
     }
 
@@ -213,8 +261,8 @@ impl Server {
     pub fn goal(&self) -> Goal {
         match self.standing() {
             Standing::Leaving => Goal::Remove,
-            Standing::Failed => Goal::Keep,
-            _ => Goal::Run,
+            _ if self.is_live() => Goal::Run,
+            _ => Goal::Keep,
         }
     }
 }

@@ -19,7 +19,7 @@ use stadion_domain::{
 };
 use stadion_eventlog::Submission;
 use stadion_projector::Reader;
-use stadion_protocol::rest::{ProblemKind, redact_env};
+use stadion_protocol::rest::{ProblemKind, redact_secrets};
 
 use crate::{App, error::ApiError, headers::Headers, signing::Claims};
 
@@ -139,13 +139,13 @@ impl Caller {
         Ok(Reader::open(self.app.log.database()).await?)
     }
 
-    /// JSON for something that may hold a pod template, without what this caller may not see.
+    /// JSON for something that may hold a secret, without what this caller may not see.
     pub fn json(&self, body: &impl Serialize) -> Result<String, serde_json::Error> {
         if self.role.may(Action::ReadEnv) {
             return serde_json::to_string(body);
         }
         let mut body = serde_json::to_value(body)?;
-        redact_env(&mut body);
+        redact_secrets(&mut body);
         Ok(body.to_string())
     }
 

@@ -135,7 +135,16 @@ pub(crate) async fn documents<T: Send + 'static>(
 
 /// One object, in JSON or YAML.
 pub(crate) async fn object(request: &HttpRequest, payload: Payload) -> Result<Value, ApiError> {
+    read_object(bytes(request, payload, MAX_JSON_BYTES).await?).await
+}
+
+/// The same for a body whose fields are all optional, and which may therefore be left out.
+pub(crate) async fn options(request: &HttpRequest, payload: Payload) -> Result<Value, ApiError> {
     let bytes = bytes(request, payload, MAX_JSON_BYTES).await?;
+    if bytes.is_empty() { Ok(Map::new().into()) } else { read_object(bytes).await }
+}
+
+async fn read_object(bytes: Bytes) -> Result<Value, ApiError> {
     // JSON is YAML too, but a matchmaker's request deserves the far quicker parser.
     if let Ok(value) = serde_json::from_slice(&bytes) {
         return Ok(value);

@@ -17,6 +17,7 @@ mod links;
 mod metrics;
 mod openapi;
 mod pod_token;
+mod revisions;
 mod routes;
 mod server;
 mod signing;

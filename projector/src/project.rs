@@ -130,6 +130,7 @@ fn touches(record: &Record) -> impl Iterator<Item = Uuid> {
     let subject = &record.subject;
     let cluster = subject.cluster.as_ref().map(|cluster| cluster.uid.0);
     let own = subject.server.as_ref().map(|s| s.uid.0).or(subject.token.map(|id| id.0)).or(cluster);
+    let own = own.or(subject.autoscaler.as_ref().map(|autoscaler| autoscaler.uid.0));
     own.into_iter().chain(subject.fleet.as_ref().map(|fleet| fleet.uid.0))
 }
 

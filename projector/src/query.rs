@@ -7,6 +7,7 @@ use sqlx::{Postgres, QueryBuilder, Transaction};
 use stadion_domain::{
     access::Token,
     allocation::Allocation,
+    autoscale::Autoscaler,
     cluster::Cluster,
     fleet::Fleet,
     id::{AllocationId, Position},
@@ -28,7 +29,8 @@ const FRESHNESS_POLL: Duration = Duration::from_millis(5);
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     pub namespace: Option<Namespace>,
-    pub name: Option<Name>,
+    /// Any of these.
+    pub names: Option<Vec<Name>>,
     pub fleet: Option<Name>,
     pub state: Option<ServerState>,
     pub match_id: Option<Text>,
@@ -42,7 +44,7 @@ impl Selection {
     pub fn one(namespace: Option<&Namespace>, name: &Name) -> Self {
         Self {
             namespace: namespace.cloned(),
-            name: Some(name.clone()),
+            names: Some(vec![name.clone()]),
             limit: 1,
             ..Self::default()
         }
@@ -92,6 +94,13 @@ impl Reader {
 
     pub async fn fleets(&mut self, selection: &Selection) -> Result<Listing<Fleet>, ReadError> {
         self.objects(rows::FLEET, selection).await
+    }
+
+    pub async fn autoscalers(
+        &mut self,
+        selection: &Selection,
+    ) -> Result<Listing<Autoscaler>, ReadError> {
+        self.objects(rows::AUTOSCALER, selection).await
     }
 
     pub async fn servers(&mut self, selection: &Selection) -> Result<Listing<Server>, ReadError> {
@@ -168,7 +177,6 @@ impl Reader {
         query.push_bind(self.generation);
         for (column, wanted) in [
             ("namespace", Some(selection.namespace.as_deref().unwrap_or_default())),
-            ("name", selection.name.as_deref()),
             ("fleet", selection.fleet.as_deref()),
             ("state", selection.state.map(<&str>::from)),
             ("match_id", selection.match_id.as_deref()),
@@ -176,6 +184,10 @@ impl Reader {
             if let Some(wanted) = wanted {
                 query.push(format_args!(" AND {column} = ")).push_bind(wanted);
             }
+        }
+        if let Some(names) = &selection.names {
+            let names: Vec<&str> = names.iter().map(|name| &**name).collect();
+            query.push(" AND name = ANY(").push_bind(names).push(")");
         }
         for term in &selection.labels.0 {
             let negated = matches!(term.operator, Some(Operator::NotIn | Operator::DoesNotExist));

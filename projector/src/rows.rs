@@ -8,7 +8,7 @@ use serde::Serialize;
 use sqlx::{PgConnection, PgExecutor};
 use stadion_domain::{
     allocation::Allocation,
-    id::{ClusterUid, FleetUid, Position, ServerUid, TokenId},
+    id::{AutoscalerUid, ClusterUid, FleetUid, Position, ServerUid, TokenId},
     metadata::Labels,
     state::Objects,
 };
@@ -17,6 +17,7 @@ use uuid::Uuid;
 use crate::ReadError;
 
 pub(crate) const FLEET: &str = "Fleet";
+pub(crate) const AUTOSCALER: &str = "FleetAutoscaler";
 pub(crate) const SERVER: &str = "GameServer";
 pub(crate) const CLUSTER: &str = "Cluster";
 pub(crate) const TOKEN: &str = "Token";
@@ -37,6 +38,9 @@ pub(crate) async fn load(
     for (uid, kind, body) in rows {
         match kind.as_str() {
             FLEET => drop(objects.fleets.insert(FleetUid(uid), serde_json::from_str(&body)?)),
+            AUTOSCALER => {
+                drop(objects.autoscalers.insert(AutoscalerUid(uid), serde_json::from_str(&body)?))
+            }
             SERVER => drop(objects.servers.insert(ServerUid(uid), serde_json::from_str(&body)?)),
             CLUSTER => drop(objects.clusters.insert(ClusterUid(uid), serde_json::from_str(&body)?)),
             _ => drop(objects.tokens.insert(TokenId(uid), serde_json::from_str(&body)?)),
@@ -73,6 +77,10 @@ fn object_rows(objects: &Objects) -> Result<Vec<ObjectRow<'_>>, ReadError> {
         let row = ObjectRow::new((FLEET, fleet.uid.0, &fleet.name), &fleet.metadata.labels, fleet)?;
         Ok(ObjectRow { namespace: &fleet.namespace, ..row })
     });
+    let autoscalers = objects.autoscalers.values().map(|one| {
+        let row = ObjectRow::new((AUTOSCALER, one.uid.0, &one.name), &one.metadata.labels, one)?;
+        Ok(ObjectRow { namespace: &one.namespace, ..row })
+    });
     let servers = objects.servers.values().map(|server| {
         let row =
             ObjectRow::new((SERVER, server.uid.0, &server.name), &server.metadata.labels, server)?;
@@ -88,7 +96,7 @@ fn object_rows(objects: &Objects) -> Result<Vec<ObjectRow<'_>>, ReadError> {
     let clusters = clusters.map(|c| ObjectRow::new((CLUSTER, c.uid.0, &c.name), &c.spec.labels, c));
     let tokens = objects.tokens.values();
     let tokens = tokens.map(|t| ObjectRow::new((TOKEN, t.id.0, &t.name), &Labels::new(), t));
-    fleets.chain(servers).chain(clusters).chain(tokens).collect()
+    fleets.chain(autoscalers).chain(servers).chain(clusters).chain(tokens).collect()
 }
 
 fn column<'a, R, T>(rows: &'a [R], value: impl Fn(&'a R) -> T) -> Vec<T> {

@@ -5,14 +5,18 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use stadion_domain::{
+    autoscale::{Advice, Ticket},
     cluster::AgentProfile,
     id::{ClusterUid, Ref, ServerUid},
     pod::{DesiredServer, Observation, StrayPod},
     spec::ServerTemplate,
 };
 
+use crate::review::Inquiry;
+
 pub const PATH: &str = "/v1/agent/stream";
 pub const MAX_OBSERVATIONS: usize = 200;
+pub const MAX_INQUIRIES: usize = 64;
 pub const MAX_MESSAGE_BYTES: usize = 4 << 20;
 const SERVERS_PER_MESSAGE: usize = 500;
 
@@ -25,6 +29,8 @@ pub enum FromAgent {
     Observations(Vec<(ServerUid, Observation)>),
     /// All of the cluster's stray pods.
     Strays(Vec<StrayPod>),
+    /// The answers that have come in, often none. One batch at a time: the next may follow `Inquiries`.
+    Answers(Vec<(Ticket, Advice)>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,6 +45,8 @@ pub enum ToAgent {
     /// The last observations are in the log, and their effects have been sent.
     Recorded,
     RemoveStrays(Vec<StrayPod>),
+    /// The autoscalers' calls to Services of this cluster that are now due.
+    Inquiries(Vec<Inquiry>),
     /// Another agent speaks for this cluster.
     Superseded,
     Refused {

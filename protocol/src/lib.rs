@@ -16,6 +16,7 @@ pub mod json_file;
 pub mod link;
 pub mod proto_json;
 pub mod rest;
+pub mod review;
 pub mod sidecar;
 
 /// Agones's SDK, generated from `proto/`.

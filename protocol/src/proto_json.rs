@@ -68,5 +68,11 @@ pub fn read<T: DeserializeOwned>(body: &[u8]) -> Result<T, Failure> {
     let first = serde_json::Deserializer::from_str(&text).into_iter().next();
     let mut value = first.unwrap_or_else(|| Ok(json!({}))).map_err(|error| invalid(&error))?;
     tidy(&mut value);
-    serde_path_to_error::deserialize(value).map_err(|error| invalid(&error))
+    // The only untagged type in these messages is the one that reads a number or its text.
+    let (obscure, plain) = (
+        "data did not match any variant of untagged enum Content",
+        "must be a whole number that fits in 64 bits",
+    );
+    serde_path_to_error::deserialize(value)
+        .map_err(|error| invalid(&error.to_string().replace(obscure, plain)))
 }

@@ -25,6 +25,7 @@ use support::{installation::Installation, manifests::counting_game, sdk::Sidecar
 const ALLOCATIONS: usize = 2000;
 const CALLS: usize = 100_000;
 const CALLS_PER_ROUND: usize = 10;
+const MAX_PRIVATE_BYTES: u32 = 4_000_000;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
@@ -136,5 +137,7 @@ fn show_memory(when: &str, sidecar: &Sidecar) {
     let field = |name| status.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
     if let Some((private, all)) = field("RssAnon:").zip(field("VmRSS:")) {
         println!("the sidecar's private memory {when}: {private} ({all} with the program's pages)");
+        let kibibytes: u32 = private.trim_end_matches(" kB").parse().unwrap();
+        assert!(kibibytes * 1024 <= MAX_PRIVATE_BYTES, "the sidecar has grown too large");
     }
 }

@@ -22,7 +22,7 @@ const OPERATORS: &str = "admin operator";
 const PUBLIC: &str = "public";
 
 /// For each operation: the roles that it lets in, and whether an admin of another namespace is let in.
-const RIGHTS: [(&str, &str, bool); 29] = [
+const RIGHTS: [(&str, &str, bool); 45] = [
     ("allocate", "admin operator allocator", false),
     // The namespace is in the body, which here names none.
     ("allocate_as_agones", "admin operator allocator", true),
@@ -34,6 +34,22 @@ const RIGHTS: [(&str, &str, bool); 29] = [
     ("put_fleet", OPERATORS, false),
     ("scale_fleet", OPERATORS, false),
     ("delete_fleet", OPERATORS, false),
+    ("list_revisions", AUDITORS, false),
+    ("pause_rollout", OPERATORS, false),
+    ("resume_rollout", OPERATORS, false),
+    ("undo_rollout", OPERATORS, false),
+    ("put_autoscaler", OPERATORS, false),
+    ("delete_autoscaler", OPERATORS, false),
+    ("drain_fleet", OPERATORS, false),
+    ("undrain_fleet", OPERATORS, false),
+    ("drain_game_server", OPERATORS, false),
+    ("undrain_game_server", OPERATORS, false),
+    ("drain_node", OPERATORS, false),
+    ("undrain_node", OPERATORS, false),
+    ("quarantine_game_server", OPERATORS, false),
+    ("release_game_server", OPERATORS, false),
+    ("list_autoscalers", READERS, false),
+    ("get_autoscaler", READERS, false),
     ("list_game_servers", READERS, false),
     ("get_game_server", READERS, false),
     ("put_game_server", OPERATORS, false),
@@ -96,6 +112,7 @@ async fn every_route_lets_in_exactly_the_roles_that_it_should() {
             let path = template
                 .replace("{namespace}", "default")
                 .replace("{name}", "absent")
+                .replace("{node}", "absent")
                 .replace("{id}", &uid.to_string());
             let lets_in = async |token: Option<&str>| {
                 let request =

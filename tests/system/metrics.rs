@@ -6,7 +6,12 @@ use reqwest::Method;
 use serde_json::json;
 
 use crate::support::{
-    api::Api, eventually, installation::central, manifests::podless_fleet, stage::Stage, until,
+    api::Api,
+    eventually,
+    installation::central,
+    manifests::{autoscaler, buffer, podless_fleet},
+    stage::Stage,
+    until,
 };
 
 /// Each series, without its prefix.
@@ -67,6 +72,30 @@ async fn fleets_servers_and_allocations_are_reported_under_agoness_names() {
         ),
     ] {
         assert_eq!(samples.get(series), Some(&f64::from(value)), "{series} in {samples:#?}");
+    }
+}
+
+#[tokio::test]
+async fn autoscalers_are_reported_under_agoness_names() {
+    let (api, _installation, _gateway) = central().await;
+    api.apply(&json!([podless_fleet("duel", 0, "192.0.2.1"), autoscaler("duel", buffer(2))])).await;
+    api.fleet_ready("duel", 2).await;
+    let samples = eventually("servers are reported", async || {
+        Some(scrape(&api).await).filter(reports_servers)
+    })
+    .await;
+    for (name, kind, value) in [
+        ("able_to_scale", "", 1),
+        ("limited", "", 0),
+        ("current_replicas_count", "", 2),
+        ("desired_replicas_count", "", 2),
+        ("buffer_limits", ",type=max", 100_000),
+        ("buffer_size", ",type=count", 2),
+    ] {
+        let series = format!(
+            "fleet_autoscalers_{name}{{fleet_name=duel,name=duel,namespace=default{kind}}}"
+        );
+        assert_eq!(samples.get(&series), Some(&f64::from(value)), "{series} in {samples:#?}");
     }
 }
 

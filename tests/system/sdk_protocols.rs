@@ -75,6 +75,12 @@ async fn counters_lists_and_players_are_spelled_as_agones_spells_them() {
         (Method::PATCH, names, json!({"capacity": "2"}), list("2", &["bo", "cy"])),
         (Method::PATCH, names, json!({}), list("2", &["bo", "cy"])),
         (
+            Method::PATCH,
+            "/v1beta1/lists/names?updateMask=capacity",
+            json!({"capacity": 2, "values": []}),
+            list("2", &["bo", "cy"]),
+        ),
+        (
             Method::POST,
             "/v1beta1/lists/names:removeValue",
             json!({"value": "bo"}),
@@ -227,6 +233,9 @@ async fn a_bad_call_is_refused_in_agoness_words_changes_nothing_and_holds_up_not
                 (tonic::Code::Unknown, "invalid argument.")
             );
         }
+        let fraction =
+            sidecar.send(Method::POST, "/reserve", json!({"seconds": 1.5})).await.is(400);
+        assert_eq!(fraction["message"], "seconds: must be a whole number that fits in 64 bits");
         sidecar.call("allocate").await;
         before["status"]["state"] = "Allocated".into();
         assert_eq!(sidecar.sees("Allocated").await["status"], before["status"]);

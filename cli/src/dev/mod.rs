@@ -15,7 +15,8 @@ use std::{
 
 use anyhow::bail;
 use jiff::SignedDuration;
-use stadion_agent::{Agent, Runtime, process::Processes};
+use stadion_agent::{Agent, Runtime, Services, process::Processes};
+use stadion_domain::access::Scope;
 use stadion_eventlog::Log;
 use stadion_gateway::{AllocatorPort, Config, Gateway};
 use stadion_protocol::client::{Client, Endpoint};
@@ -27,7 +28,7 @@ use self::{
     postgres::Postgres,
 };
 use crate::{
-    roles::{DatabaseFlags, PortFlags},
+    roles::{DatabaseFlags, PortFlags, ResolveFlags},
     signals::stop_requested,
 };
 
@@ -53,6 +54,8 @@ pub(crate) struct Dev {
     empty: bool,
     #[command(flatten)]
     ports: PortFlags,
+    #[command(flatten)]
+    resolve: ResolveFlags,
 }
 
 impl Dev {
@@ -111,14 +114,16 @@ impl Dev {
 
         let (closing, mut roles) = (CancellationToken::new(), JoinSet::<anyhow::Error>::new());
         let (database, central) = (log.database().clone(), log.clone());
+        let outbound = self.resolve.outbound();
         let agent = Agent {
             client,
             runtime: games.clone(),
             ports: self.ports.table(),
+            services: Arc::new(Services { outbound: outbound.clone(), namespaces: Scope::ALL }),
             address_grace: SignedDuration::ZERO,
         };
         roles.spawn(async { stadion_projector::run(database).await });
-        roles.spawn(async { stadion_central::run(central).await });
+        roles.spawn(async { stadion_central::run(central, outbound).await });
         roles.spawn(async {
             anyhow::Error::new(agent.run().await).context(
                 "its own agent has stopped; start `stadion dev` again, which gives it a new token",

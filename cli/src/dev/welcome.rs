@@ -29,7 +29,10 @@ pub(super) async fn settle(mut log: Log, cluster: &Name, start: Position, with_d
         let demo = state
             .fleet_named(&Namespace::default(), &DEMO_FLEET.parse().ok()?)
             .filter(|_| with_demo);
-        demo.is_none_or(|fleet| fleet.vacancies() == 0 && fleet.tally().starting == 0).then_some(())
+        demo.is_none_or(|fleet| {
+            fleet.balance().lacking().count() == 0 && fleet.tally().starting == 0
+        })
+        .then_some(())
     };
     let settled = async {
         while log.read(is_settled).is_none() {

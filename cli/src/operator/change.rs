@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{bail, ensure};
 use reqwest::{Method, StatusCode};
 use serde_json::json;
 use stadion_domain::{
@@ -13,13 +13,13 @@ use stadion_domain::{
 };
 use stadion_protocol::{
     client::{fetch, send},
-    rest::{ApplyResult, ClusterInfo},
+    rest::{ApplyResult, ClusterInfo, FleetAutoscaler},
 };
 
 use super::{
     files::Files,
     gateway::{GatewayFlags, NamespaceFlag},
-    kind::{Kind, Subject, SubjectParser},
+    kind::{Kind, Named, Subject, SubjectParser},
     output::say,
     pair,
 };
@@ -64,33 +64,30 @@ impl Apply {
 #[derive(clap::Args)]
 #[command(override_usage = "stadion scale [fleet] <NAME> --replicas <COUNT> [OPTIONS]")]
 pub(crate) struct Scale {
-    /// The fleet: NAME, fleet NAME or fleet/NAME
-    #[arg(required = true, num_args = 1..=2, value_name = "NAME")]
-    words: Vec<String>,
+    #[command(flatten)]
+    fleet: Named,
     /// Its size, counting Allocated and Reserved servers
     #[arg(long, value_name = "COUNT")]
     replicas: u32,
-    #[command(flatten)]
-    namespace: NamespaceFlag,
     #[command(flatten)]
     gateway: GatewayFlags,
 }
 
 impl Scale {
     pub async fn run(self) -> anyhow::Result<()> {
-        let words = self.words.join("/");
-        let (kind, name) = words.split_once('/').unwrap_or(("fleet", &words));
-        let is_fleet = <Kind as clap::ValueEnum>::from_str(kind, true) == Ok(Kind::Fleet);
-        ensure!(is_fleet, "only a fleet can be scaled: stadion scale NAME --replicas COUNT");
-        let name: Name = name.parse().context("the fleet's name")?;
-        let path = Kind::Fleet.path(&self.namespace.or_default(), &name) + "/scale";
-        send(
-            self.gateway
-                .client()?
-                .request(Method::PUT, &path)
-                .json(&json!({"replicas": self.replicas})),
-        )
-        .await?;
+        let (client, name) = (self.gateway.client()?, self.fleet.name(Kind::Fleet)?);
+        let request = client.request(Method::PUT, &self.fleet.path(Kind::Fleet, "/scale")?);
+        send(request.json(&json!({"replicas": self.replicas}))).await?;
+        let path = Kind::Autoscaler.list_path(&self.fleet.namespace.or_default());
+        let autoscalers: Vec<FleetAutoscaler> = client.list(&path, &[]).await.unwrap_or_default();
+        if let Some(one) =
+            autoscalers.iter().find(|one| one.spec.fleet_name.as_ref() == Some(&name))
+        {
+            eprintln!(
+                "The autoscaler {} overrides this whenever its policy gives a size.",
+                one.metadata.name
+            );
+        }
         say(format_args!("fleet/{name} scaled to {}", self.replicas))
     }
 }

@@ -14,10 +14,14 @@ use super::{
 
 const HISTORY: usize = 50;
 /// A fleet's or a cluster's own events would drown in those of its servers.
-const OF_A_FLEET: &str = "FleetCreated,FleetConfigured,FleetRevised,FleetScaled,FleetDeletionRequested,\
-    FleetRemoved,ServerBecameUnhealthy,ServerPodRefused";
-const OF_A_CLUSTER: &str =
-    "ClusterRegistered,ClusterConfigured,ClusterRemoved,AgentConnected,AgentLost,StrayPodsReported";
+const OF_A_FLEET: &str = "FleetCreated,FleetConfigured,FleetRevised,FleetCanaryAdvanced,FleetRolledOut,\
+    FleetRolledBack,FleetRollbackAccepted,FleetPaused,FleetResumed,FleetScaled,\
+    FleetSizeHandedBack,FleetDrainBegan,FleetDrainEnded,FleetDeletionRequested,FleetRemoved,\
+    ServerBecameUnhealthy,ServerPodRefused";
+const OF_AN_AUTOSCALER: &str = "AutoscalerCreated,AutoscalerConfigured,AutoscalerAdvised,\
+    AutoscalerStatusChanged,AutoscalerRemoved,FleetAutoscaled";
+const OF_A_CLUSTER: &str = "ClusterRegistered,ClusterConfigured,ClusterRemoved,AgentConnected,\
+    AgentLost,NodeDrainBegan,NodeDrainEnded,StrayPodsReported";
 
 #[derive(clap::Args)]
 pub(crate) struct Describe {
@@ -78,6 +82,11 @@ impl Describe {
             (("namespace", self.namespace.or_default().to_string()), name.to_string());
         Some(match self.subject.kind {
             Kind::Fleet => vec![namespace, ("fleet", name), ("type", OF_A_FLEET.to_owned())],
+            Kind::Autoscaler => vec![
+                namespace,
+                ("fleet", plain(&object?["spec"]["fleetName"])),
+                ("type", OF_AN_AUTOSCALER.to_owned()),
+            ],
             Kind::GameServer => vec![namespace, ("server", name)],
             Kind::Allocation => vec![namespace, ("server", plain(&object?["gameServerName"]))],
             Kind::Cluster => vec![("cluster", name), ("type", OF_A_CLUSTER.to_owned())],

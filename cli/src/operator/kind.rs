@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 
+use anyhow::{Context, ensure};
 use clap::{
     Arg, Command, ValueEnum,
     builder::{EnumValueParser, PossibleValue, TypedValueParser},
@@ -11,13 +12,18 @@ use stadion_domain::{
     spec,
 };
 
-use super::output::Column::{self, Age, Field, Scope};
+use super::{
+    gateway::NamespaceFlag,
+    output::Column::{self, Age, Field, Scope},
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub(super) enum Kind {
     #[value(name = "fleets", aliases = ["fleet", "flt"])]
     Fleet,
+    #[value(name = "autoscalers", aliases = ["autoscaler", "fleetautoscalers", "fleetautoscaler", "fas"])]
+    Autoscaler,
     #[value(name = "gameservers", aliases = ["gameserver", "gs", "servers", "server"])]
     GameServer,
     #[value(name = "allocations", aliases = ["allocation", "gsa"])]
@@ -62,11 +68,38 @@ impl TypedValueParser for SubjectParser {
     }
 }
 
+/// The object that a command for one kind acts on.
+#[derive(clap::Args)]
+pub(super) struct Named {
+    /// NAME, KIND NAME or KIND/NAME
+    #[arg(required = true, num_args = 1..=2, value_name = "NAME")]
+    words: Vec<String>,
+    #[command(flatten)]
+    pub namespace: NamespaceFlag,
+}
+
+impl Named {
+    pub fn name(&self, wanted: Kind) -> anyhow::Result<Name> {
+        let words = self.words.join("/");
+        let (kind, name) = words
+            .split_once('/')
+            .map_or((Ok(wanted), &*words), |(kind, name)| (Kind::from_str(kind, true), name));
+        ensure!(kind == Ok(wanted), "this command is only for a {wanted}");
+        name.parse().with_context(|| format!("the {wanted}'s name"))
+    }
+
+    /// With `rest` after it.
+    pub fn path(&self, kind: Kind, rest: &str) -> anyhow::Result<String> {
+        Ok(kind.path(&self.namespace.or_default(), &self.name(kind)?) + rest)
+    }
+}
+
 impl From<spec::Kind> for Kind {
     fn from(kind: spec::Kind) -> Self {
         match kind {
             spec::Kind::Fleet => Self::Fleet,
             spec::Kind::GameServer => Self::GameServer,
+            spec::Kind::FleetAutoscaler => Self::Autoscaler,
         }
     }
 }
@@ -94,12 +127,22 @@ impl Kind {
             Self::Fleet => &[
                 Field("NAME", "/metadata/name"),
                 Field("SCHEDULING", "/spec/scheduling"),
-                Field("DESIRED", "/spec/replicas"),
+                Field("DESIRED", "/status/desiredReplicas"),
                 Field("CURRENT", "/status/replicas"),
                 Field("ALLOCATED", "/status/allocatedReplicas"),
                 Field("READY", "/status/readyReplicas"),
                 Age("AGE", "/metadata/creationTimestamp"),
                 Field("WAITING FOR", "/status/waitingFor"),
+            ],
+            Self::Autoscaler => &[
+                Field("NAME", "/metadata/name"),
+                Field("FLEET", "/spec/fleetName"),
+                Field("POLICY", "/status/lastAppliedPolicy"),
+                Field("DESIRED", "/status/desiredReplicas"),
+                Field("CURRENT", "/status/currentReplicas"),
+                Field("LIMITED", "/status/scalingLimited"),
+                Age("AGE", "/metadata/creationTimestamp"),
+                Field("PROBLEM", "/status/problem"),
             ],
             Self::GameServer => &[
                 Field("NAME", "/metadata/name"),

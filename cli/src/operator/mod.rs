@@ -3,13 +3,18 @@
 mod allocate;
 mod change;
 mod describe;
+mod diff;
+mod drain;
 mod events;
 mod files;
 mod gateway;
 mod get;
 mod kind;
 mod output;
+mod rollout;
 mod token;
+
+use jiff::{SignedDuration, Span, SpanRelativeTo};
 
 pub(crate) use self::{
     gateway::GatewayFlags,
@@ -18,14 +23,23 @@ pub(crate) use self::{
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    /// Create or change fleets and game servers from manifests, all or nothing
+    /// Create or change fleets, game servers and autoscalers from manifests, all or nothing
     Apply(change::Apply),
+    /// Show what applying manifests would change; exits with 1 if anything, and 2 on an error
+    Diff(diff::Diff),
     /// List objects, or show one
     Get(get::Get),
     /// Show an object with its history
     Describe(describe::Describe),
     /// Set a fleet's size
     Scale(change::Scale),
+    /// Follow, pause, resume or undo a fleet's change of template
+    #[command(subcommand)]
+    Rollout(rollout::Rollout),
+    /// Take a fleet, a game server or a node out of service, letting its matches finish
+    Drain(drain::Drain),
+    /// Keep a game server for debugging: out of the pool, and replaced
+    Quarantine(drain::Quarantine),
     /// Delete objects
     Delete(change::Delete),
     /// Allocate a game server
@@ -44,6 +58,10 @@ impl Command {
     pub async fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Apply(command) => command.run().await,
+            Self::Diff(command) => command.run().await,
+            Self::Rollout(command) => command.run().await,
+            Self::Drain(command) => command.run().await,
+            Self::Quarantine(command) => command.run().await,
             Self::Get(command) => command.run().await,
             Self::Describe(command) => command.run().await,
             Self::Scale(command) => command.run().await,
@@ -60,4 +78,12 @@ impl Command {
 fn pair(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').ok_or("must be KEY=VALUE")?;
     Ok((key.to_owned(), value.to_owned()))
+}
+
+fn duration(text: &str) -> Result<SignedDuration, &'static str> {
+    let span =
+        text.parse::<Span>().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
+    span.ok()
+        .filter(|time| !time.is_negative())
+        .ok_or("must be a time such as 45s, 10m, 12h or 90d")
 }

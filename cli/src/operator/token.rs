@@ -1,7 +1,7 @@
 //! Issuing, listing and revoking tokens.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use jiff::{SignedDuration, Span, SpanRelativeTo};
+use jiff::SignedDuration;
 use reqwest::Method;
 use serde_json::{Value, json};
 use stadion_domain::{
@@ -16,6 +16,7 @@ use stadion_protocol::{
 };
 
 use super::{
+    duration,
     gateway::GatewayFlags,
     kind::Kind,
     output::{FormatFlag, say},
@@ -43,7 +44,7 @@ pub(crate) enum Token {
         #[arg(long, required_if_eq("role", "agent"))]
         cluster: Option<Name>,
         /// Such as 12h or 90d [default: 30d; for an agent, as long as your own token lasts]
-        #[arg(long, value_parser = lifetime, value_name = "TIME")]
+        #[arg(long, value_parser = duration, value_name = "TIME")]
         lifetime: Option<SignedDuration>,
         #[command(flatten)]
         gateway: GatewayFlags,
@@ -62,7 +63,7 @@ pub(crate) enum Token {
         #[arg(default_value = "admin")]
         name: String,
         /// No token that it issues can outlive it
-        #[arg(long, value_parser = lifetime, default_value = "365d", value_name = "TIME")]
+        #[arg(long, value_parser = duration, default_value = "365d", value_name = "TIME")]
         lifetime: SignedDuration,
         #[command(flatten)]
         database: DatabaseFlags,
@@ -77,12 +78,6 @@ pub(crate) struct List {
     format: FormatFlag,
     #[command(flatten)]
     gateway: GatewayFlags,
-}
-
-fn lifetime(text: &str) -> Result<SignedDuration, &'static str> {
-    let span =
-        text.parse::<Span>().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
-    span.map_err(|_| "must be a time such as 45m, 12h or 90d")
 }
 
 impl Token {

@@ -6,16 +6,18 @@ use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::SignedDuration;
 use stadion_agent::{
-    Runtime,
+    Runtime, Services,
     kubernetes::{Kubernetes, PodSettings},
     process::Processes,
 };
 use stadion_domain::{
+    access::Scope,
     cluster::Runtime as Kind,
     name::Namespace,
     pod_policy::PodPolicy,
     port_table::{PortRange, PortTable},
 };
+use stadion_outbound::{Outbound, Reach};
 use stadion_protocol::client::{Client, Endpoint};
 use strum::VariantNames;
 
@@ -40,6 +42,26 @@ impl PortFlags {
 }
 
 #[derive(clap::Args)]
+pub(crate) struct ResolveFlags {
+    /// Call an autoscaler's Service at this address, where the cluster's DNS is out of reach:
+    /// scaler.default.svc=10.0.0.5; may be repeated
+    #[arg(long, value_parser = host_and_address, value_name = "HOST=IP")]
+    resolve: Vec<(String, IpAddr)>,
+}
+
+fn host_and_address(text: &str) -> Result<(String, IpAddr), &'static str> {
+    let pair =
+        text.split_once('=').and_then(|(host, ip)| Some((host.to_owned(), ip.parse().ok()?)));
+    pair.ok_or("must be HOST=IP")
+}
+
+impl ResolveFlags {
+    pub fn outbound(&self) -> Outbound {
+        Outbound::new(Reach { private: true, resolve: self.resolve.clone() })
+    }
+}
+
+#[derive(clap::Args)]
 pub(crate) struct Agent {
     #[command(flatten)]
     gateway: GatewayFlags,
@@ -49,6 +71,16 @@ pub(crate) struct Agent {
     runtime: Kind,
     #[command(flatten)]
     ports: PortFlags,
+    /// A namespace whose Services autoscalers may call, beside those that run games; may be repeated
+    #[arg(
+        long = "service-namespace",
+        env = "STADION_SERVICE_NAMESPACES",
+        value_delimiter = ',',
+        value_name = "NAME"
+    )]
+    service_namespaces: Vec<Namespace>,
+    #[command(flatten)]
+    resolve: ResolveFlags,
     /// How long a node may go without a server's address before the server counts as failed
     #[arg(long, default_value = "60s", value_name = "TIME")]
     address_grace: SignedDuration,
@@ -126,10 +158,14 @@ impl Agent {
     }
 
     async fn drive(&self, client: Client, runtime: impl Runtime) -> anyhow::Result<()> {
+        let Scope(mut namespaces) = runtime.namespaces();
+        namespaces.iter_mut().for_each(|own| own.extend(self.service_namespaces.clone()));
+        let services =
+            Arc::new(Services { outbound: self.resolve.outbound(), namespaces: Scope(namespaces) });
         let (runtime, ports, address_grace) =
             (Arc::new(runtime), self.ports.table(), self.address_grace);
         tokio::select! {
-            error = stadion_agent::Agent { client, runtime, ports, address_grace }.run() => Err(error.into()),
+            error = stadion_agent::Agent { client, runtime, ports, services, address_grace }.run() => Err(error.into()),
             () = stop_requested()? => Ok(()),
         }
     }

@@ -7,7 +7,7 @@ mod serve;
 mod sidecar;
 
 pub(crate) use self::{
-    agent::{Agent, PortFlags},
+    agent::{Agent, PortFlags, ResolveFlags},
     ping::Ping,
     serve::{DatabaseFlags, KeyFlags, Rebuild, Serve},
     sidecar::{Sidecar, Supervise},

@@ -5,6 +5,7 @@ use std::{net::SocketAddr, path::PathBuf};
 use anyhow::{Context, bail};
 use stadion_eventlog::{Database, Log};
 use stadion_gateway::{Config, Gateway, SigningKey, TlsFiles};
+use stadion_outbound::{Outbound, Reach};
 
 use super::allocator::AllocatorFlags;
 use crate::{operator::say, signals::stop_requested};
@@ -77,6 +78,9 @@ pub(crate) struct Serve {
     /// The certificate's PEM private key
     #[arg(long, env = "STADION_TLS_KEY", requires = "tls_cert", value_name = "FILE")]
     tls_key: Option<PathBuf>,
+    /// Let autoscalers call a `url` whose address is private or loopback
+    #[arg(long, env = "STADION_ALLOW_PRIVATE_WEBHOOKS")]
+    allow_private_webhooks: bool,
     #[command(flatten)]
     allocator: AllocatorFlags,
 }
@@ -104,7 +108,9 @@ impl Serve {
             background.spawn(async move { log.stopped().await });
         }
         if let Some(log) = log.clone().filter(|_| has(Role::Reconciler)) {
-            background.spawn(async { stadion_central::run(log).await });
+            let outbound =
+                Outbound::new(Reach { private: self.allow_private_webhooks, resolve: Vec::new() });
+            background.spawn(async { stadion_central::run(log, outbound).await });
         }
         let stop = stop_requested()?;
         let foreground = async {

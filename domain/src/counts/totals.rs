@@ -19,11 +19,13 @@ pub struct Total {
     pub capacity: i128,
     pub allocated_count: i128,
     pub allocated_capacity: i128,
+    /// Room on draining servers, which no allocation can have.
+    pub withheld: i128,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Totals {
-    /// These two cover every server that is not shutting down.
+    /// These two cover every server that is not shutting down or set aside.
     pub counters: BTreeMap<String, Total>,
     pub lists: BTreeMap<String, Total>,
     /// This covers those that are Ready, Reserved or Allocated.
@@ -31,13 +33,16 @@ pub struct Totals {
 }
 
 impl Total {
-    fn count(&mut self, level: Level, standing: Standing, step: i32) {
+    fn count(&mut self, level: Level, server: &Server, step: i32) {
         let count = i128::from(level.count) * i128::from(step);
         let capacity = count + i128::from(level.available) * i128::from(step);
         self.servers += i64::from(step);
         self.count += count;
         self.capacity += capacity;
-        if standing == Standing::Allocated {
+        if server.is_draining() {
+            self.withheld += capacity - count;
+        }
+        if server.standing() == Standing::Allocated {
             self.allocated_count += count;
             self.allocated_capacity += capacity;
         }
@@ -45,10 +50,16 @@ impl Total {
 }
 
 impl Totals {
+    pub fn of(&self, kind: PriorityKind, key: &str) -> Total {
+        let totals = if kind == PriorityKind::Counter { &self.counters } else { &self.lists };
+        totals.get(key).copied().unwrap_or_default()
+    }
+
     /// Counts a server that came, changed or went.
     pub fn recount(&mut self, before: Option<&Server>, after: Option<&Server>) {
         let counts_the_same = |(old, new): (&Server, &Server)| {
-            Arc::ptr_eq(&old.counts, &new.counts) && old.standing() == new.standing()
+            Arc::ptr_eq(&old.counts, &new.counts)
+                && (old.standing(), old.is_draining()) == (new.standing(), new.is_draining())
         };
         if !before.zip(after).is_some_and(counts_the_same) {
             after.into_iter().for_each(|server| self.count(server, 1));
@@ -58,7 +69,7 @@ impl Totals {
 
     fn count(&mut self, server: &Server, step: i32) {
         let standing = server.standing();
-        if standing == Standing::Leaving {
+        if matches!(standing, Standing::Leaving | Standing::Sidelined) {
             return;
         }
         for (kind, key, level) in server.counts.levels() {
@@ -67,7 +78,7 @@ impl Totals {
                 PriorityKind::List => &mut self.lists,
             };
             let total = totals.entry(key.clone()).or_default();
-            total.count(level, standing, step);
+            total.count(level, server, step);
             if total.servers == 0 {
                 totals.remove(key);
             }
@@ -75,7 +86,7 @@ impl Totals {
         if let Some(players) = &server.counts.players
             && matches!(standing, Standing::Ready | Standing::Reserved | Standing::Allocated)
         {
-            self.players.count(players.level(), standing, step);
+            self.players.count(players.level(), server, step);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Decided, Draft, fleets, servers};
+use super::{Decided, Draft, autoscalers, fleets, rollouts, servers};
 use crate::{
     command::{Applied, Change, Outcome, Precondition},
     event::{Event, Subject},
@@ -56,6 +56,12 @@ fn apply_one(
             }
             existing.is_some()
         }
+        Declared::Autoscaler { metadata, spec } => {
+            let existing = d.state().autoscaler_named(&namespace, &name).cloned();
+            check(existing.as_ref().map(|autoscaler| autoscaler.version))?;
+            autoscalers::declare(d, (&namespace, &name), existing.as_deref(), metadata, spec)?;
+            existing.is_some()
+        }
     };
     let result = match (existed, d.position() == start) {
         (false, _) => Change::Created,
@@ -105,6 +111,8 @@ fn update_fleet(
         let number = fleet.highest_revision + 1;
         let revision = surviving.unwrap_or_else(|| new_revision(d, &fleet.name, number, spec));
         d.emit(fleet, Event::FleetRevised { revision });
+    } else {
+        rollouts::accept_rollback(d, fleet);
     }
     let replicas = fleet.declared_replicas();
     fleets::resize(d, fleet.into(), replicas, spec.replicas.unwrap_or(replicas));

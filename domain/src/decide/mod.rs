@@ -1,11 +1,14 @@
 //! From a state and a command to the events that follow, or a refusal.
 
 mod allocation;
+mod autoscalers;
 mod clusters;
 mod draft;
+mod drains;
 mod fleets;
 mod manifests;
 mod pods;
+mod rollouts;
 mod sdk;
 mod servers;
 mod tokens;
@@ -55,6 +58,14 @@ pub fn decide(state: &State, command: &Command, context: Context<'_>) -> Result<
         C::Apply { manifests, precondition, .. } => manifests::apply(d, manifests, precondition),
         C::ScaleFleet { fleet, replicas } => fleets::scale(d, fleet, *replicas),
         C::DeleteFleet { fleet, force } => fleets::delete(d, fleet, *force),
+        C::PauseRollout(fleet) => rollouts::pause(d, fleet),
+        C::ResumeRollout(fleet) => rollouts::resume(d, fleet),
+        C::UndoRollout { fleet, uid, revision } => rollouts::undo(d, fleet, *uid, revision),
+        C::DrainFleet(fleet, request) => drains::fleet(d, fleet, request.as_ref()),
+        C::DrainServer(server, request) => drains::server(d, server, request.as_ref()),
+        C::DrainNode { cluster, node, request } => drains::node(d, cluster, node, request.as_ref()),
+        C::Quarantine(server, reason) => drains::quarantine(d, server, reason.as_ref()),
+        C::DeleteAutoscaler(autoscaler) => autoscalers::delete(d, autoscaler),
         C::DeleteServer { server } => servers::delete_named(d, server),
         C::Allocate { namespace, request } => allocation::allocate(d, namespace, request),
         C::PutCluster { name, spec, precondition } => clusters::put(d, name, spec, precondition),
@@ -72,6 +83,11 @@ pub fn decide(state: &State, command: &Command, context: Context<'_>) -> Result<
         C::ConnectSidecar { server, gateway, calls } => sdk::connect(d, *server, *gateway, calls),
         C::CallSdk { server, calls } => sdk::call(d, *server, calls),
         C::LoseSidecars(links) => sdk::lose(d, links),
+        C::Autoscale(autoscaler) => autoscalers::scale(d, *autoscaler),
+        C::Advise { ticket, advice } => autoscalers::advise(d, *ticket, advice),
+        C::AdvanceRollout(fleet) => rollouts::advance(d, *fleet),
+        C::NotifyServers(servers) => drains::notify(d, servers),
+        C::OverflowServers(servers) => rollouts::mark_overflow(d, servers),
         C::GrowFleet(fleet) => fleets::grow(d, *fleet),
         C::RetireServers(servers) => fleets::retire(d, servers),
         C::PlaceServers(servers) => servers::place_all(d, servers),

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{Decided, Draft, clusters, servers};
+use super::{Decided, Draft, clusters, drains, servers};
 use crate::{
     command::{AgentSession, Outcome},
+    drain::DrainCause,
     event::Event,
     id::ServerUid,
     pod::{Binding, Ending, Goal, Observation, Site},
-    server::{Server, ServerState, Standing},
+    server::{Server, ServerState},
 };
 
 pub(super) fn report(
@@ -48,6 +49,13 @@ fn observe(d: &mut Draft, server: &Server, observation: &Observation) {
                 fail(d, server, "its pod is being deleted".to_owned(), None);
             }
         }
+        (_, _, Observation::Warned(warning)) => {
+            let known = server.drains.get(&DrainCause::Platform).map(|notice| &notice.reason);
+            if known != warning.as_ref().map(|warning| &warning.reason) {
+                let notice = warning.as_ref().map(|warning| warning.notice(d.now));
+                drains::set(d, server, DrainCause::Platform, notice);
+            }
+        }
         (_, _, Observation::Located(site)) => locate(d, server, site),
         (_, _, Observation::Stalled(reason)) => {
             if server.state < ServerState::RequestReady && server.stall != *reason {
@@ -85,12 +93,17 @@ fn end(d: &mut Draft, server: &Server, ending: &Ending) {
 fn locate(d: &mut Draft, server: &Server, site: &Site) {
     match &server.site {
         Some(known) if site.still_serves(known) => {}
-        Some(known) if server.standing() != Standing::Starting => {
+        Some(known) if server.state >= ServerState::Ready => {
             let reason = format!("its address changed from {} to {}", known.address, site.address);
             fail(d, server, reason, None);
         }
         _ => {
             d.emit(server, Event::ServerScheduled { site: Arc::new(site.clone()) });
+            let cluster =
+                server.cluster.as_ref().and_then(|cluster| d.state().cluster(cluster.uid));
+            let notice =
+                cluster.and_then(|cluster| cluster.drained_nodes.get(&site.node_name)).cloned();
+            drains::set(d, server, DrainCause::Node, notice);
             if server.state == ServerState::RequestReady {
                 d.emit(server, Event::ServerBecameReady {});
             }

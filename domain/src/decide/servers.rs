@@ -1,5 +1,7 @@
 //! The beginning and the end of a server's life, whoever brings them about.
 
+use std::sync::Arc;
+
 use jiff::SignedDuration;
 
 use super::{Decided, Draft};
@@ -13,18 +15,20 @@ use crate::{
     pod::Goal,
     refusal::Refusal,
     server::{Origin, Server},
+    spec::Kind,
 };
 
 /// An unused server that ends within this long of becoming Ready was never really working.
 const PROVING_TIME: SignedDuration = SignedDuration::from_secs(30);
 
-/// A name that no server or fleet in the namespace has.
+/// A name that no server, fleet or autoscaler in the namespace has.
 pub(super) fn unused_name(d: &mut Draft, namespace: &Namespace, prefix: &NamePrefix) -> Name {
     loop {
         let name = prefix.generate(d.entropy);
         let state = d.state();
         if state.server_named(namespace, &name).is_none()
             && state.fleet_named(namespace, &name).is_none()
+            && state.autoscaler_named(namespace, &name).is_none()
         {
             return name;
         }
@@ -82,7 +86,7 @@ pub(super) fn mishap(
     let fleet = server.fleet.as_ref().and_then(|fleet| d.state().fleet(fleet.uid).cloned());
     let retry = match (&server.origin, fleet) {
         (Origin::Fleet { revision, attempt, .. }, Some(fleet))
-            if fleet.current.number == *revision =>
+            if fleet.maintains(*revision) && server.quarantine.is_none() =>
         {
             (!proven).then(|| Retry::after(*attempt, now))
         }
@@ -93,7 +97,9 @@ pub(super) fn mishap(
 
 pub(super) fn shut_down(d: &mut Draft, server: &Server, demise: Demise) {
     d.emit(server, Event::ServerShutDown(demise));
-    remove_if_podless(d, server);
+    if server.quarantine.is_none() {
+        remove_if_podless(d, server);
+    }
 }
 
 pub(super) fn delete(d: &mut Draft, server: &Server) {
@@ -104,19 +110,19 @@ pub(super) fn delete(d: &mut Draft, server: &Server) {
 }
 
 /// A server that was placed stays until its agent confirms that there is no pod.
-fn remove_if_podless(d: &mut Draft, server: &Server) {
+pub(super) fn remove_if_podless(d: &mut Draft, server: &Server) {
     if server.cluster.is_none() {
         d.emit(server, Event::ServerRemoved {});
     }
 }
 
+pub(super) fn find(d: &mut Draft, target: &Target) -> Result<Arc<Server>, Refusal> {
+    let found = d.state().server_named(&target.namespace, &target.name);
+    target.check(Kind::GameServer, found, |server| server.version)
+}
+
 pub(super) fn delete_named(d: &mut Draft, target: &Target) -> Decided {
-    let what = || format!("GameServer {}/{}", target.namespace, target.name);
-    let server = d.state().server_named(&target.namespace, &target.name).cloned();
-    let server = server.ok_or_else(|| Refusal::NotFound(what()))?;
-    if !target.precondition.holds(Some(server.version)) {
-        return Err(Refusal::PreconditionFailed(what()));
-    }
+    let server = find(d, target)?;
     delete(d, &server);
     Ok(Outcome::Done)
 }

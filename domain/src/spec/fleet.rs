@@ -8,6 +8,7 @@ use crate::{input::Field, metadata::Metadata};
 
 pub const MAX_REPLICAS: u32 = 100_000;
 const MAX_PRIORITIES: usize = 100;
+const MAX_STEPS: usize = 100;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub enum StrategyKind {
@@ -44,6 +45,43 @@ pub struct Strategy {
     pub kind: StrategyKind,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rolling_update: Option<RollingUpdate>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub canary: Option<Canary>,
+}
+
+/// Tries each new revision on a share of the matches, and goes back to the last one if it fails.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Canary {
+    pub steps: Vec<CanaryStep>,
+    /// It fails if it has servers on their way and none becomes Ready for this long.
+    pub ready_deadline_seconds: u32,
+    /// It fails if more of its matches crash than this.
+    pub max_crash_percent: u32,
+    /// The percentage is taken of at least this many matches.
+    pub min_matches: u32,
+}
+
+impl Default for Canary {
+    fn default() -> Self {
+        Self {
+            steps: Vec::new(),
+            ready_deadline_seconds: 600,
+            max_crash_percent: 10,
+            min_matches: 10,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CanaryStep {
+    /// The percentage of allocations that the new revision gets.
+    #[schema(required, minimum = 1, maximum = 100)]
+    pub weight: u32,
+    /// If left out, the step lasts until the rollout is resumed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration_seconds: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
@@ -75,7 +113,7 @@ pub struct Priority {
 #[serde(default, rename_all = "camelCase")]
 pub struct FleetSpec {
     /// Includes Allocated and Reserved servers. If left out, a new fleet has none and an existing
-    /// one keeps its size.
+    /// one keeps its size. An autoscaler overrides it.
     #[schema(maximum = 100_000)]
     pub replicas: Option<u32>,
     pub scheduling: Scheduling,
@@ -119,6 +157,14 @@ impl FleetSpec {
             rolling.max_surge.check(&at.key("strategy.rollingUpdate.maxSurge"));
             rolling.max_unavailable.check(&at.key("strategy.rollingUpdate.maxUnavailable"));
         }
+        if let Some(canary) = &self.strategy.canary {
+            let at = at.key("strategy.canary");
+            at.require(
+                self.strategy.kind == StrategyKind::RollingUpdate,
+                "needs the type RollingUpdate",
+            );
+            canary.check(&at);
+        }
         let too_many = format_args!("must have at most {MAX_PRIORITIES} entries");
         at.key("priorities").require(self.priorities.len() <= MAX_PRIORITIES, too_many);
         at.each("priorities", &self.priorities).for_each(|(at, priority)| priority.check(&at));
@@ -138,14 +184,36 @@ impl Priority {
     }
 }
 
-impl Amount {
+impl Canary {
     fn check(&self, at: &Field) {
-        let valid = match self {
-            Self::Count(count) => *count >= 1,
-            Self::Percentage(text) => {
-                matches!(text.strip_suffix('%').map(str::parse::<u8>), Some(Ok(1..=99)))
-            }
-        };
+        let too_many = format_args!("must have at most {MAX_STEPS} entries");
+        at.key("steps").require(self.steps.len() <= MAX_STEPS, too_many);
+        for (at, step) in at.each("steps", &self.steps) {
+            at.key("weight").require((1..=100).contains(&step.weight), "must be from 1 to 100");
+        }
+        at.key("readyDeadlineSeconds")
+            .require(self.ready_deadline_seconds > 0, "must be at least 1");
+        at.key("maxCrashPercent").require(self.max_crash_percent <= 100, "must be from 0 to 100");
+    }
+}
+
+impl Amount {
+    /// None for a number, and for what is not from 1% to 99%.
+    pub fn percent(&self) -> Option<u32> {
+        let Self::Percentage(text) = self else { return None };
+        text.strip_suffix('%')?.parse().ok().filter(|percent| (1..=99).contains(percent))
+    }
+
+    /// The number, or what `of_percent` makes of the percentage.
+    pub fn resolve<T: From<u32>>(&self, of_percent: impl FnOnce(u32) -> T) -> T {
+        match self {
+            Self::Count(count) => T::from(*count),
+            Self::Percentage(_) => of_percent(self.percent().unwrap_or(0)),
+        }
+    }
+
+    fn check(&self, at: &Field) {
+        let valid = matches!(self, Self::Count(1..)) || self.percent().is_some();
         at.require(valid, "must be a whole number of at least 1, or a percentage from 1% to 99%");
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::{FleetSpec, GameServerSpec, PortPolicy, ServerTemplate};
+use super::{FleetSpec, GameServerSpec, PortPolicy, ServerTemplate, autoscaler::AutoscalerSpec};
 use crate::{
     counts::Counts,
     input::{Field, Invalid, checked, decode},
@@ -14,7 +14,6 @@ use crate::{
     name::{Name, NamePrefix, Namespace},
 };
 
-pub const API_VERSION: &str = "agones.dev/v1";
 pub const MAX_DOCUMENTS: usize = 5000;
 
 /// What an API server adds to an object's metadata.
@@ -37,6 +36,16 @@ const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 pub enum Kind {
     Fleet,
     GameServer,
+    FleetAutoscaler,
+}
+
+impl Kind {
+    pub fn api_version(self) -> &'static str {
+        match self {
+            Self::Fleet | Self::GameServer => "agones.dev/v1",
+            Self::FleetAutoscaler => "autoscaling.agones.dev/v1",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,6 +59,7 @@ pub enum Naming {
 pub enum Declared {
     Fleet { metadata: Metadata, spec: Box<FleetSpec> },
     GameServer(Arc<ServerTemplate>),
+    Autoscaler { metadata: Metadata, spec: Arc<AutoscalerSpec> },
 }
 
 /// A document that has passed every check, with its defaults filled in.
@@ -119,6 +129,7 @@ impl Manifest {
         match self.declared {
             Declared::Fleet { .. } => Kind::Fleet,
             Declared::GameServer(_) => Kind::GameServer,
+            Declared::Autoscaler { .. } => Kind::FleetAutoscaler,
         }
     }
 
@@ -144,6 +155,13 @@ impl Manifest {
                 template.normalise(at);
                 (meta, Declared::GameServer(Arc::new(template)))
             }
+            Kind::FleetAutoscaler => {
+                let (meta, mut spec) = read::<AutoscalerSpec>(document, at)?;
+                let metadata = meta.metadata();
+                metadata.check(&at.key("metadata"));
+                spec.normalise(&at.key("spec"));
+                (meta, Declared::Autoscaler { metadata, spec: Arc::new(spec) })
+            }
         };
         let at = at.key("metadata");
         if let (Some(own), Some(asked)) = (&meta.namespace, namespace) {
@@ -166,7 +184,7 @@ impl Sketch {
     pub(crate) fn parse(mut document: Value, at: &Field) -> Option<Self> {
         // Agones's local mode asks for neither.
         if let Value::Object(members) = &mut document {
-            members.entry("apiVersion").or_insert(API_VERSION.into());
+            members.entry("apiVersion").or_insert(Kind::GameServer.api_version().into());
             members.entry("kind").or_insert("GameServer".into());
         }
         let kind = take_kind(&mut document, at)?;
@@ -180,6 +198,9 @@ impl Sketch {
                 let Document::<GameServerSpec> { metadata: meta, spec } = decode(document, at)?;
                 let (metadata, spec) = (meta.metadata(), spec.unwrap_or_default());
                 (meta, ServerTemplate { metadata, spec }, at.clone())
+            }
+            Kind::FleetAutoscaler => {
+                return at.key("kind").accept(Err("must be GameServer or Fleet"));
             }
         };
         template.metadata.check(&at.key("metadata"));
@@ -214,13 +235,13 @@ fn take_kind(document: &mut Value, at: &Field) -> Option<Kind> {
     let members = at.accept(members)?;
     let (version, kind) = (members.remove("apiVersion"), members.remove("kind"));
     let kind = at.key("kind").accept(match kind {
-        None => Err("is required: Fleet or GameServer".to_owned()),
-        Some(kind) => {
-            Kind::deserialize(&kind).map_err(|_| format!("must be Fleet or GameServer, not {kind}"))
-        }
+        None => Err("is required: Fleet, GameServer or FleetAutoscaler".to_owned()),
+        Some(kind) => Kind::deserialize(&kind)
+            .map_err(|_| format!("must be Fleet, GameServer or FleetAutoscaler, not {kind}")),
     });
-    let known = version.is_some_and(|version| version == API_VERSION);
-    at.key("apiVersion").require(known || kind.is_none(), format_args!("must be {API_VERSION}"));
+    let wanted = kind?.api_version();
+    let known = version.is_some_and(|version| version == wanted);
+    at.key("apiVersion").require(known, format_args!("must be {wanted}"));
     kind
 }
 

@@ -1,5 +1,6 @@
 //! What users declare: Agones's documents, with their defaults and rules.
 
+pub mod autoscaler;
 mod fleet;
 mod game_server;
 mod manifest;
@@ -8,13 +9,13 @@ mod port;
 pub mod quantity;
 
 pub use fleet::{
-    Amount, FleetSettings, FleetSpec, MAX_REPLICAS, Order, Priority, PriorityKind, RollingUpdate,
-    Strategy, StrategyKind, check_replicas,
+    Amount, Canary, CanaryStep, FleetSettings, FleetSpec, MAX_REPLICAS, Order, Priority,
+    PriorityKind, RollingUpdate, Strategy, StrategyKind, check_replicas,
 };
 pub use game_server::{
     Counter, Eviction, EvictionSafety, GameServerSpec, Health, List, LogLevel, Players, Scheduling,
     SdkServer, ServerTemplate,
 };
 pub(crate) use manifest::Sketch;
-pub use manifest::{API_VERSION, Declared, Kind, MAX_DOCUMENTS, Manifest, Naming};
+pub use manifest::{Declared, Kind, MAX_DOCUMENTS, Manifest, Naming};
 pub use port::{AssignedPort, PortPolicy, PortSpec, Protocol, Transport};

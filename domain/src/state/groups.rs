@@ -36,6 +36,10 @@ impl<K: Ord + Clone> Groups<K> {
         self.0.keys()
     }
 
+    pub fn keys_from(&self, first: K) -> impl Iterator<Item = &K> {
+        self.0.range(first..).map(|(key, _)| key)
+    }
+
     pub fn members<'a>(&'a self, key: &K) -> impl Iterator<Item = ServerUid> + use<'a, K> {
         self.0.get(key).into_iter().flatten().copied()
     }

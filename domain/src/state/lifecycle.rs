@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use crate::{
     counts::{Counts, CountsChange},
+    drain::{DEADLINE_ANNOTATION, REASON_ANNOTATION},
     event::{Demise, Event, Record},
     fleet::Fleet,
     id::{Position, Ref, ServerUid},
@@ -66,6 +67,7 @@ impl Server {
             development: dev_address.is_some(),
             metadata: template.metadata.clone(),
             version: Position::default(),
+            generation: 1,
             created_at: now,
             deleted_at: None,
             state: if needs_ports { ServerState::PortAllocation } else { ServerState::Creating },
@@ -77,6 +79,9 @@ impl Server {
             retry_at: None,
             last_allocation: None,
             has_served: false,
+            overflowed: false,
+            drains: Default::default(),
+            quarantine: None,
             counts: Arc::new(Counts::of(&template.spec)),
             cluster: None,
             pod: Binding::Unbound,
@@ -89,7 +94,7 @@ impl Server {
 
     pub(crate) fn after(&self, record: &Record) -> Self {
         let mut server = self.clone();
-        server.version = record.position;
+        (server.version, server.generation) = (record.position, self.generation.saturating_add(1));
         server.last_call = record.cause.call.unwrap_or(self.last_call);
         server.evolve(record);
         if server.state != self.state {
@@ -133,6 +138,20 @@ impl Server {
             Event::ServerSelfAllocated {} => self.allocate(record),
             Event::ServerCountsChanged(change) => self.count(change),
             Event::ServerMetadataSet { metadata } => self.metadata.merge(metadata),
+            Event::ServerOverflowed { metadata } => {
+                self.metadata.merge(metadata);
+                self.overflowed = true;
+            }
+            Event::ServerDrainBegan { cause, notice } => {
+                self.drains.insert(*cause, notice.clone());
+                self.show_notice();
+            }
+            Event::ServerDrainEnded { cause } => {
+                self.drains.remove(cause);
+                self.show_notice();
+            }
+            Event::ServerQuarantined { reason } => self.quarantine = Some(reason.clone()),
+            Event::ServerQuarantineEnded {} => self.quarantine = None,
             Event::ServerPodBeganTerminating {} => {
                 self.pod = self.pod.uid().map_or(self.pod, Binding::Terminating);
             }
@@ -176,6 +195,15 @@ impl Server {
         self.enter(state);
         self.reason.get_or_insert_with(|| demise.reason.clone());
         self.retry_at = demise.retry.map(|retry| retry.at);
+    }
+
+    fn show_notice(&mut self) {
+        let Some(notice) = self.notice().cloned() else {
+            let keys = [DEADLINE_ANNOTATION, REASON_ANNOTATION];
+            return self.metadata.annotations.retain(|key, _| !keys.contains(&&**key));
+        };
+        self.annotate(DEADLINE_ANNOTATION, format!("{:.0}", notice.deadline));
+        self.annotate(REASON_ANNOTATION, notice.reason.to_string());
     }
 
     fn annotate(&mut self, key: &str, value: String) {

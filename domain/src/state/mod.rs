@@ -3,6 +3,7 @@
 //! The collections are persistent, so a clone costs nothing and shares all but what changes. That
 //! is how a batch is tried and thrown away, and how readers go without locks.
 
+mod fleets;
 mod groups;
 mod holders;
 mod lifecycle;
@@ -22,10 +23,12 @@ pub use self::{
     search::{SEARCH_BUDGET, SearchTooLong},
 };
 use crate::{
+    autoscale::Autoscaler,
     cluster::Cluster,
+    drain::{DrainCause, Notice},
     event::Record,
     fleet::Fleet,
-    id::{ClusterUid, FleetUid, GatewayId, Position, ServerUid},
+    id::{AutoscalerUid, ClusterUid, FleetUid, GatewayId, Position, ServerUid},
     name::{Name, Namespace},
     pod::{Binding, DesiredServer, Goal},
     server::{Server, ServerState, Standing, Transition},
@@ -37,6 +40,9 @@ pub struct State {
     objects: Objects,
     fleet_names: OrdMap<(Namespace, Name), FleetUid>,
     server_names: OrdMap<(Namespace, Name), ServerUid>,
+    autoscaler_names: OrdMap<(Namespace, Name), AutoscalerUid>,
+    /// By the name of their fleet.
+    autoscalers_of: OrdMap<(Namespace, Name), AutoscalerUid>,
     pools: Pools,
     holders: Holders,
     pub(crate) by_fleet: Groups<FleetUid>,
@@ -44,8 +50,12 @@ pub struct State {
     pub(crate) by_gateway: Groups<GatewayId>,
     /// By fleet and revision, the servers that may be removed.
     pub(crate) spare: Groups<(FleetUid, u32)>,
-    /// Fleets' failed servers, by when they are due to go.
-    pub(crate) failed: Groups<Timestamp>,
+    /// By fleet and revision, the Allocated servers that have not overflowed.
+    pub(crate) unmarked: Groups<(FleetUid, u32)>,
+    /// The servers that a fleet's drain concerns, by the notice that they have from it.
+    pub(crate) by_notice: Groups<(FleetUid, Option<Notice>)>,
+    /// Failed and draining servers, by when they are due to go.
+    pub(crate) due: Groups<Timestamp>,
     pub(crate) unplaced: OrdSet<ServerUid>,
 }
 
@@ -56,6 +66,7 @@ impl State {
         for fleet in objects.fleets.values() {
             state.fleet_names.insert((fleet.namespace.clone(), fleet.name.clone()), fleet.uid);
         }
+        objects.autoscalers.values().for_each(|one| state.reindex_autoscaler(None, Some(one)));
         objects.servers.values().for_each(|server| state.reindex(server.uid, None, Some(server)));
         state
     }
@@ -66,6 +77,8 @@ impl State {
         let before = server.and_then(|uid| self.objects.servers.get(&uid).cloned());
         let cluster = subject.cluster.as_ref().filter(|_| server.is_none()).map(|c| c.uid);
         let tended = cluster.and_then(|uid| self.objects.tended_on(uid).cloned());
+        let autoscaler = subject.autoscaler.as_ref().map(|autoscaler| autoscaler.uid);
+        let declared = autoscaler.and_then(|uid| self.autoscaler(uid).cloned());
         self.objects.apply(record);
         self.position = record.position;
 
@@ -73,6 +86,9 @@ impl State {
             let after = self.objects.servers.get(&uid).cloned();
             self.reindex(uid, before.as_deref(), after.as_deref());
             return Transition::between(before.as_deref(), after.as_deref(), record.time);
+        } else if let Some(uid) = autoscaler {
+            let after = self.autoscaler(uid).cloned();
+            self.reindex_autoscaler(declared.as_deref(), after.as_deref());
         } else if let (Some(namespace), Some(fleet)) = (&subject.namespace, &subject.fleet) {
             let key = (namespace.clone(), fleet.name.clone());
             match self.fleet(fleet.uid) {
@@ -119,6 +135,18 @@ impl State {
         self.fleet(*self.fleet_names.get(&(namespace.clone(), name.clone()))?)
     }
 
+    pub fn autoscaler(&self, uid: AutoscalerUid) -> Option<&Arc<Autoscaler>> {
+        self.objects.autoscalers.get(&uid)
+    }
+
+    pub fn autoscaler_named(&self, namespace: &Namespace, name: &Name) -> Option<&Arc<Autoscaler>> {
+        self.autoscaler(*self.autoscaler_names.get(&(namespace.clone(), name.clone()))?)
+    }
+
+    pub fn autoscaler_of(&self, namespace: &Namespace, fleet: &Name) -> Option<&Arc<Autoscaler>> {
+        self.autoscaler(*self.autoscalers_of.get(&(namespace.clone(), fleet.clone()))?)
+    }
+
     pub fn cluster_named(&self, name: &Name) -> Option<&Arc<Cluster>> {
         self.objects.clusters.values().find(|cluster| cluster.name == *name)
     }
@@ -144,6 +172,7 @@ impl State {
         let template = self.objects.template_of(server)?;
         let fleet = server.fleet.as_ref().and_then(|fleet| self.fleet(fleet.uid));
         let to_create = server.goal() == Goal::Run && server.pod == Binding::Unbound;
+        let cluster = server.cluster.as_ref().and_then(|cluster| self.cluster(cluster.uid));
         Some(DesiredServer {
             uid: server.uid,
             namespace: server.namespace.clone(),
@@ -154,14 +183,37 @@ impl State {
             scheduling: fleet.map_or(template.spec.scheduling, |fleet| fleet.settings.scheduling),
             starting: server.state < ServerState::RequestReady,
             stall: server.stall.clone(),
+            warning: server.drains.get(&DrainCause::Platform).map(|notice| notice.reason.clone()),
+            avoid: cluster
+                .iter()
+                .filter(|_| to_create)
+                .flat_map(|c| c.drained_nodes.keys())
+                .cloned()
+                .collect(),
             template: to_create.then(|| template.clone()),
         })
     }
 
-    /// Whether a matchmaker may be given this server.
+    /// Whether a matchmaker may be given this server, unless its fleet is draining.
     pub fn is_offered(&self, server: &Server) -> bool {
         matches!(server.standing(), Standing::Ready | Standing::Allocated)
+            && !server.is_draining()
             && self.objects.can_reach(server)
+    }
+
+    fn reindex_autoscaler(&mut self, before: Option<&Autoscaler>, after: Option<&Autoscaler>) {
+        let keys = |one: &Autoscaler| {
+            [one.name.clone(), one.spec.fleet_name.clone().unwrap_or_default()]
+                .map(|name| (one.namespace.clone(), name))
+        };
+        if let Some([own, fleet]) = before.map(keys) {
+            self.autoscaler_names.remove(&own);
+            self.autoscalers_of.remove(&fleet);
+        }
+        if let Some((uid, [own, fleet])) = after.map(|one| (one.uid, keys(one))) {
+            self.autoscaler_names.insert(own, uid);
+            self.autoscalers_of.insert(fleet, uid);
+        }
     }
 
     fn reindex(&mut self, uid: ServerUid, before: Option<&Server>, after: Option<&Server>) {
@@ -177,10 +229,14 @@ impl State {
         shift(&mut self.by_cluster, change, |s| Some(s.cluster.as_ref()?.uid));
         shift(&mut self.by_gateway, change, |s| s.sidecar.gateway());
         shift(&mut self.spare, change, |s| s.revision().filter(|_| s.is_spare()));
-        shift(&mut self.failed, change, |s| {
-            let failed = s.fleet.is_some() && s.standing() == Standing::Failed;
-            failed.then(|| s.retry_at.unwrap_or(Timestamp::MIN))
+        shift(&mut self.unmarked, change, |s| {
+            s.revision().filter(|_| s.standing() == Standing::Allocated && !s.overflowed)
         });
+        shift(&mut self.by_notice, change, |s| {
+            let fleet = s.fleet.as_ref().filter(|_| s.is_live() && !s.is_spare())?;
+            Some((fleet.uid, s.drains.get(&DrainCause::Fleet).cloned()))
+        });
+        shift(&mut self.due, change, Server::due_at);
         match (
             before.is_some_and(Server::awaits_cluster),
             after.is_some_and(Server::awaits_cluster),

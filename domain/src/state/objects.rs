@@ -10,18 +10,20 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     access::{Scope, Token},
+    autoscale::{Autoscaler, Verdict},
     cluster::Cluster,
-    event::{Demise, Event, Record},
-    fleet::{Failure, Fleet},
-    id::{ClusterUid, FleetUid, ServerUid, TokenId},
+    event::{Event, Record},
+    fleet::Fleet,
+    id::{AutoscalerUid, ClusterUid, FleetUid, ServerUid, TokenId},
     link::Link,
-    server::{Origin, Server},
+    server::Server,
     spec::ServerTemplate,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Objects {
     pub fleets: OrdMap<FleetUid, Arc<Fleet>>,
+    pub autoscalers: OrdMap<AutoscalerUid, Arc<Autoscaler>>,
     pub servers: OrdMap<ServerUid, Arc<Server>>,
     pub clusters: OrdMap<ClusterUid, Arc<Cluster>>,
     pub tokens: OrdMap<TokenId, Arc<Token>>,
@@ -35,6 +37,8 @@ impl Objects {
         let subject = &record.subject;
         if let Some(server) = &subject.server {
             self.apply_to_server(server.uid, record);
+        } else if let Some(autoscaler) = &subject.autoscaler {
+            self.apply_to_autoscaler(autoscaler.uid, record);
         } else if let Some(fleet) = &subject.fleet {
             self.apply_to_fleet(fleet.uid, record);
         } else if let Some(id) = subject.token {
@@ -56,7 +60,7 @@ impl Objects {
     }
 
     /// The namespaces in which a cluster's agent is at work. None while it is away.
-    pub(super) fn tended_on(&self, cluster: ClusterUid) -> Option<&Scope> {
+    pub(crate) fn tended_on(&self, cluster: ClusterUid) -> Option<&Scope> {
         let cluster = self.clusters.get(&cluster).filter(|cluster| cluster.agent.is_up())?;
         Some(&cluster.profile.as_ref()?.namespaces)
     }
@@ -78,8 +82,8 @@ impl Objects {
             _ => Some(before.as_deref()?.after(record)),
         };
         if let Some(fleet) = &mut fleet {
-            recount(fleet, before.as_deref(), after.as_ref());
-            note_in_fleet(fleet, record);
+            fleet.note(before.as_deref(), record);
+            fleet.recount(before.as_deref(), after.as_ref());
         }
         match after {
             Some(server) => self.servers.insert(uid, Arc::new(server)),
@@ -89,53 +93,54 @@ impl Objects {
     }
 
     fn apply_to_fleet(&mut self, uid: FleetUid, record: &Record) -> Option<()> {
-        if let Event::FleetCreated { manager, metadata, settings, revision } = record.event.clone()
-        {
-            let fleet = Fleet {
-                uid,
-                namespace: record.subject.namespace.clone()?,
-                name: record.subject.fleet.as_ref()?.name.clone(),
-                manager,
-                metadata,
-                settings,
-                sizes: Default::default(),
-                highest_revision: revision.number,
-                current: revision,
-                earlier: Vec::new(),
-                tallies: Default::default(),
-                totals: Default::default(),
-                retries: Vec::new(),
-                last_failure: None,
-                last_stall: None,
-                allocations: 0,
-                version: record.position,
-                created_at: record.time,
-                deleted_at: None,
-                forced: false,
-            };
-            self.fleets.insert(uid, Arc::new(fleet));
-        }
-        let fleet = Arc::make_mut(self.fleets.get_mut(&uid)?);
-        fleet.version = record.position;
         match &record.event {
-            Event::FleetConfigured { metadata, settings } => {
-                (fleet.metadata, fleet.settings) = (metadata.clone(), settings.clone());
-            }
-            Event::FleetRevised { revision } => {
-                fleet.earlier.push(std::mem::replace(&mut fleet.current, revision.clone()));
-                fleet.highest_revision = fleet.highest_revision.max(revision.number);
-                // A new template deserves a fresh try.
-                fleet.retries.clear();
-                forget_spent_revisions(fleet);
-            }
-            Event::FleetScaled { location, to, .. } => {
-                fleet.sizes.entry(location.clone()).or_default().declared = *to;
-            }
-            Event::FleetDeletionRequested { force } => {
-                fleet.deleted_at.get_or_insert(record.time);
-                fleet.forced = *force;
+            Event::FleetCreated { .. } => {
+                drop(self.fleets.insert(uid, Arc::new(Fleet::new(record)?)))
             }
             Event::FleetRemoved {} => drop(self.fleets.remove(&uid)),
+            _ => Arc::make_mut(self.fleets.get_mut(&uid)?).evolve(record),
+        }
+        Some(())
+    }
+
+    fn apply_to_autoscaler(&mut self, uid: AutoscalerUid, record: &Record) -> Option<()> {
+        if let Event::AutoscalerCreated { manager, metadata, spec } = record.event.clone() {
+            let autoscaler = Autoscaler {
+                uid,
+                namespace: record.subject.namespace.clone()?,
+                name: record.subject.autoscaler.as_ref()?.name.clone(),
+                manager,
+                metadata,
+                spec,
+                version: record.position,
+                created_at: record.time,
+                verdict: Verdict::default(),
+                advice: Default::default(),
+                last_scaled_at: None,
+                last_reason: None,
+            };
+            self.autoscalers.insert(uid, Arc::new(autoscaler));
+        }
+        let autoscaler = Arc::make_mut(self.autoscalers.get_mut(&uid)?);
+        match record.event.clone() {
+            Event::AutoscalerConfigured { metadata, spec } => {
+                (autoscaler.metadata, autoscaler.spec) = (metadata, spec);
+                autoscaler.version = record.position;
+                autoscaler.advice.clear();
+            }
+            Event::AutoscalerAdvised { entry, advice } => {
+                drop(autoscaler.advice.insert(entry, advice))
+            }
+            Event::AutoscalerStatusChanged(verdict) => {
+                autoscaler.advice.retain(|entry, _| verdict.asking.contains(entry));
+                autoscaler.verdict = verdict;
+            }
+            Event::FleetAutoscaled { reason, .. } => {
+                (autoscaler.last_scaled_at, autoscaler.last_reason) =
+                    (Some(record.time), Some(reason));
+                self.apply_to_fleet(record.subject.fleet.as_ref()?.uid, record);
+            }
+            Event::AutoscalerRemoved {} => drop(self.autoscalers.remove(&uid)),
             _ => {}
         }
         Some(())
@@ -152,6 +157,7 @@ impl Objects {
                 agent: Link::Absent,
                 profile: None,
                 strays: Vec::new(),
+                drained_nodes: Default::default(),
             };
             self.clusters.insert(uid, Arc::new(cluster));
         }
@@ -166,56 +172,13 @@ impl Objects {
             }
             Event::AgentLost {} => cluster.agent = Link::Lost,
             Event::StrayPodsReported { pods } => cluster.strays.clone_from(pods),
+            Event::NodeDrainBegan { node, notice } => {
+                cluster.drained_nodes.insert(node.clone(), notice.clone());
+            }
+            Event::NodeDrainEnded { node } => drop(cluster.drained_nodes.remove(node)),
             Event::ClusterRemoved {} => drop(self.clusters.remove(&uid)),
             _ => {}
         }
         Some(())
     }
-}
-
-fn recount(fleet: &mut Fleet, before: Option<&Server>, after: Option<&Server>) {
-    for (server, step) in [(after, 1), (before, -1)] {
-        if let Some((server, (_, revision))) = server.and_then(|s| Some((s, s.revision()?))) {
-            fleet.tallies.entry(revision).or_default().count(server, step);
-        }
-    }
-    fleet.totals.recount(before, after);
-    if after.is_none() {
-        fleet.tallies.retain(|_, tally| tally.all() > 0);
-        forget_spent_revisions(fleet);
-    }
-}
-
-fn forget_spent_revisions(fleet: &mut Fleet) {
-    let Fleet { earlier, current, tallies, .. } = fleet;
-    earlier.retain(|old| old.number != current.number && tallies.contains_key(&old.number));
-}
-
-fn note_in_fleet(fleet: &mut Fleet, record: &Record) -> Option<()> {
-    let (demise, failed) = match &record.event {
-        Event::ServerCreated { origin: Origin::Fleet { attempt, .. } } => {
-            let due =
-                fleet.retries.iter().position(|r| r.attempt == *attempt && r.at <= record.time)?;
-            fleet.retries.remove(due);
-            return Some(());
-        }
-        Event::ServerAllocated { .. } | Event::ServerSelfAllocated {} => {
-            fleet.allocations += 1;
-            return Some(());
-        }
-        Event::ServerStallChanged { reason } => {
-            fleet.last_stall = Some(reason.clone()?);
-            return Some(());
-        }
-        Event::ServerBecameUnhealthy(demise) | Event::ServerPodRefused(demise) => (demise, true),
-        Event::ServerShutDown(demise) => (demise, demise.retry.is_some()),
-        _ => return None,
-    };
-    fleet.retries.extend(demise.retry);
-    if failed {
-        let game_server_name = record.subject.server.as_ref()?.name.clone();
-        let Demise { reason, .. } = demise.clone();
-        fleet.last_failure = Some(Failure { game_server_name, reason, time: record.time });
-    }
-    Some(())
 }

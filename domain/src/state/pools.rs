@@ -48,6 +48,7 @@ pub(super) struct Family {
     pub namespace: Namespace,
     pub state: SelectableState,
     pub revision: Option<(FleetUid, u32)>,
+    pub shares_labels: bool,
 }
 
 /// A server with more counters and lists than this would cost too much to move between pools.
@@ -207,14 +208,18 @@ impl Pools {
         labels_of_new: impl FnOnce((FleetUid, u32)) -> Option<Arc<Labels>>,
     ) -> (Family, Arc<Labels>) {
         let state = SelectableState::of(server);
-        let family =
-            Family { namespace: server.namespace.clone(), state, revision: server.revision() };
+        let family = Family {
+            namespace: server.namespace.clone(),
+            state,
+            revision: server.revision(),
+            shares_labels: true,
+        };
         let shared = family.revision.and_then(|revision| {
             self.families.get(&family).cloned().or_else(|| labels_of_new(revision))
         });
         match shared.filter(|shared| includes(&server.metadata.labels, shared)) {
             Some(shared) => (family, shared),
-            None => (Family { revision: None, ..family }, Arc::default()),
+            None => (Family { shares_labels: false, ..family }, Arc::default()),
         }
     }
 }

@@ -10,6 +10,7 @@ use super::{
 use crate::{
     allocation::{AllocationRequest, SelectableState, ServerSelector},
     counts::{MAX_TEXT_BYTES, Precedence},
+    id::FleetUid,
     metadata::Labels,
     name::Namespace,
     selector::Requirement,
@@ -39,6 +40,7 @@ struct Search<'a> {
 }
 
 struct Found<'a> {
+    preference: u32,
     node: (Load, Node),
     /// Only where the selector asks about players.
     free_places: Option<i64>,
@@ -56,7 +58,10 @@ impl Found<'_> {
             }
             Scheduling::Distributed => by_priority.then(by_node.reverse()),
         };
-        order.then_with(|| self.server.name.cmp(&other.server.name))
+        self.preference
+            .cmp(&other.preference)
+            .then(order)
+            .then_with(|| self.server.name.cmp(&other.server.name))
     }
 }
 
@@ -101,20 +106,32 @@ impl<'a> Search<'a> {
                 .try_for_each(|server| self.consider(server, &open).map(drop));
         }
         let pools = &self.state.pools;
-        let families =
-            pools.families.range(Family { namespace: namespace.clone(), state, revision: None }..);
+        let families = pools.families.range(
+            Family { namespace: namespace.clone(), state, revision: None, shares_labels: false }..,
+        );
         for (family, shared) in
             families.take_while(|(f, _)| f.namespace == *namespace && f.state == state)
         {
             self.spend(requirements.len())?;
             let Some(open) = undecided(&requirements, shared) else { continue };
+            let preference = self.preference(family.revision);
+            let is_beaten =
+                |own: &u32| self.best.as_ref().is_some_and(|best| best.preference < *own);
+            let Some(preference) = preference.filter(|own| !is_beaten(own)) else { continue };
             let mut narrowing = Narrowing { pools, family, look_ups: 0 };
             let gauges = narrowing.gauges(&self.request.priorities);
             let slices = narrowing.narrowest((self.selector, &open), gauges.first());
             self.spend(narrowing.look_ups)?;
-            slices.into_iter().try_for_each(|slice| self.look_in(slice, &open, &gauges))?;
+            slices
+                .into_iter()
+                .try_for_each(|slice| self.look_in(slice, preference, &open, &gauges))?;
         }
         Ok(())
+    }
+
+    /// Between a fleet's revisions, this comes before every other order. None rules a server out.
+    fn preference(&self, revision: Option<(FleetUid, u32)>) -> Option<u32> {
+        revision.map_or(Some(0), |(fleet, number)| self.state.fleet(fleet)?.preference(number))
     }
 
     fn few_holders(&mut self) -> Result<Option<Vec<&'a Arc<Server>>>, SearchTooLong> {
@@ -133,6 +150,7 @@ impl<'a> Search<'a> {
     fn look_in(
         &mut self,
         (facet, pool): Slice<'a>,
+        preference: u32,
         open: &[&Requirement],
         gauges: &[Gauge],
     ) -> Result<(), SearchTooLong> {
@@ -146,8 +164,9 @@ impl<'a> Search<'a> {
             false => Box::new(ranked.rev()),
         };
         for node in nodes {
-            let is_beaten = |Found { node: (load, best), .. }: &Found| {
-                (*load, best) < (self.state.pools.load(node), node)
+            let is_beaten = |best: &Found| {
+                (best.preference, best.node.0, &best.node.1)
+                    < (preference, self.state.pools.load(node), node)
             };
             if packed && self.best.as_ref().is_some_and(is_beaten) {
                 break;
@@ -181,9 +200,11 @@ impl<'a> Search<'a> {
             && selector.admits(counts)
             && server.metadata.has_room_for(&request.metadata)
             && (self.added_bytes == 0 || counts.text_bytes() + self.added_bytes <= MAX_TEXT_BYTES);
-        let Some(node) = matches.then(|| Node::of(server)).flatten() else { return Ok(false) };
+        let place = matches.then(|| Node::of(server).zip(self.preference(server.revision())));
+        let Some((node, preference)) = place.flatten() else { return Ok(false) };
         let free_places = || counts.players.as_ref().map_or(i64::MAX, |p| p.level().available);
         let found = Found {
+            preference,
             node: (self.state.pools.load(&node), node),
             free_places: selector.players.map(|_| free_places()),
             precedence: counts.precedence(&request.priorities),

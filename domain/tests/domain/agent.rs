@@ -23,7 +23,15 @@ fn desired() -> DesiredServer {
 }
 
 fn pod(site: Option<Site>) -> ObservedPod {
-    ObservedPod { uid: POD, ports: Vec::new(), site, stall: None, terminating: false, ending: None }
+    ObservedPod {
+        uid: POD,
+        ports: Vec::new(),
+        site,
+        stall: None,
+        terminating: false,
+        warning: None,
+        ending: None,
+    }
 }
 
 #[test]

@@ -6,8 +6,10 @@ use serde_json::{Value, json};
 use stadion_domain::{
     access::{Grant, Role, Scope},
     allocation::AllocationRequest,
+    autoscale::{Advice, Ticket},
     cluster::{AgentProfile, ClusterSpec, Runtime},
     command::{AgentSession, Command, Precondition, Target},
+    drain::{DrainRequest, Warning},
     id::{GatewayId, PodUid, Position},
     name::{Name, Namespace},
     plan::plan,
@@ -29,7 +31,7 @@ impl Chance {
         self.0.random_range(0..end)
     }
 
-    fn pick<T>(&mut self, items: impl IntoIterator<Item = T>) -> Option<T> {
+    pub fn pick<T>(&mut self, items: impl IntoIterator<Item = T>) -> Option<T> {
         items.into_iter().choose(&mut self.0)
     }
 
@@ -132,11 +134,12 @@ impl Chance {
                 7..11 => self.for_fleet(state),
                 11..16 => self.for_cluster(state),
                 16..18 => self.for_token(state),
-                18..30 => self.pick(plan(state, now)),
-                30..39 => {
+                18..21 => self.for_autoscaler(state),
+                21..36 => self.pick(plan(state, now)),
+                36..45 => {
                     Some(Command::Allocate { namespace: self.namespace(), request: self.request() })
                 }
-                39..80 => server.and_then(|server| self.progress(state, server)),
+                45..80 => server.and_then(|server| self.progress(state, server)),
                 _ => server.and_then(|server| self.upset(state, server)),
             };
             if let Some(command) = command {
@@ -160,9 +163,14 @@ impl Chance {
                 self.pick(["Packed", "Distributed"]),
             );
             spec = json!({"replicas": self.below(7), "scheduling": scheduling, "priorities": self.priorities(), "template": template});
+            spec["strategy"] = self.strategy();
+            spec["allocationOverflow"] = json!({"labels": self.labels()});
         }
         metadata["name"] = json!(self.name("f"));
-        let document = json!({"apiVersion": "agones.dev/v1", "kind": kind, "metadata": metadata, "spec": spec});
+        self.declare(json!({"apiVersion": "agones.dev/v1", "kind": kind, "metadata": metadata, "spec": spec}))
+    }
+
+    fn declare(&mut self, document: Value) -> Command {
         let manifests = Manifest::parse_all(vec![document], Some(&self.namespace())).unwrap();
         Command::Apply { manifests, precondition: Precondition::None, dry_run: false }
     }
@@ -170,12 +178,107 @@ impl Chance {
     fn for_fleet(&mut self, state: &State) -> Option<Command> {
         let found = self.pick(state.objects().fleets.values())?;
         let fleet = target(&found.namespace, &found.name);
-        Some(match self.below(8) {
+        Some(match self.below(16) {
+            3 => Command::PauseRollout(fleet),
+            4..7 => Command::ResumeRollout(fleet),
+            7 => Command::UndoRollout {
+                fleet,
+                uid: found.uid,
+                revision: self.pick(found.revisions())?.clone(),
+            },
+            8..11 => Command::DrainFleet(fleet, self.drain().filter(|_| found.drain.is_none())),
             0 => Command::DeleteFleet { fleet, force: self.below(2) == 0 },
             1 => Command::GrowFleet(found.uid),
             2 => Command::RemoveFleet(found.uid),
             _ => Command::ScaleFleet { fleet, replicas: self.below(8) },
         })
+    }
+
+    pub fn strategy(&mut self) -> Value {
+        let mut amount =
+            || self.pick([json!(1), json!(3), json!("1%"), json!("25%"), json!("99%")]);
+        let mut strategy =
+            json!({"rollingUpdate": {"maxSurge": amount(), "maxUnavailable": amount()}});
+        match self.below(5) {
+            0 => strategy["type"] = json!("Recreate"),
+            1 | 2 => {
+                let steps: Vec<_> = (0..self.below(3))
+                    .map(|_| json!({"weight": 1 + self.below(100), "durationSeconds": self.pick([None, Some(0), Some(20)])}))
+                    .collect();
+                strategy["canary"] = json!({"steps": steps, "readyDeadlineSeconds": 40, "minMatches": self.below(20)});
+            }
+            _ => {}
+        }
+        strategy
+    }
+
+    /// Those that count use the key `k0`.
+    pub fn policy(&mut self) -> Value {
+        let size = self.pick([json!(0), json!(1), json!(4), json!("30%")]).unwrap();
+        let min = if size.is_string() { 4 } else { self.pick([0, 4, 5]).unwrap() };
+        let capacity = json!({"key": "k0", "bufferSize": size, "minCapacity": min, "maxCapacity": self.pick([7, 30])});
+        match self.below(5) {
+            0 => json!({"type": "Counter", "counter": capacity}),
+            1 => json!({"type": "List", "list": capacity}),
+            2 => {
+                json!({"type": "Predictive", "predictive": {"minReplicas": min, "maxReplicas": 10}})
+            }
+            _ => {
+                json!({"type": "Buffer", "buffer": {"bufferSize": size, "minReplicas": min, "maxReplicas": 10}})
+            }
+        }
+    }
+
+    fn for_autoscaler(&mut self, state: &State) -> Option<Command> {
+        let Some(found) =
+            self.pick(state.objects().autoscalers.values()).filter(|_| self.below(2) == 0)
+        else {
+            let chain = [
+                json!({"id": "ask", "type": "Webhook", "webhook": {"url": "http://scaler.example"}}),
+                self.policy(),
+            ];
+            let policy = self.pick([json!({"type": "Chain", "chain": chain}), chain[1].clone()])?;
+            let spec = json!({"fleetName": self.name("f"), "policy": policy, "scaleDownDelaySeconds": self.pick([0, 10])});
+            let metadata = json!({"name": self.name("a")});
+            return Some(self.declare(json!({"apiVersion": "autoscaling.agones.dev/v1", "kind": "FleetAutoscaler", "metadata": metadata, "spec": spec})));
+        };
+        let advice =
+            self.pick([Advice::Keep, Advice::Replicas(3), Advice::Failed("status 500".into())])?;
+        Some(match self.below(2) {
+            0 => Command::DeleteAutoscaler(target(&found.namespace, &found.name)),
+            _ => Command::Advise {
+                ticket: Ticket { autoscaler: found.uid, version: found.version, entry: 0 },
+                advice,
+            },
+        })
+    }
+
+    fn drain(&mut self) -> Option<DrainRequest> {
+        let request = DrainRequest {
+            deadline_seconds: Some(self.below(20)),
+            reason: None,
+            force: self.below(2) == 0,
+        };
+        (self.below(3) == 0).then_some(request)
+    }
+
+    /// Begins or ends a drain, a warning or a quarantine.
+    fn set_aside(&mut self, state: &State, server: &Server) -> Option<Command> {
+        let (target, request) = (target(&server.namespace, &server.name), self.drain());
+        match self.below(4) {
+            0 => Some(Command::DrainServer(target, request)),
+            1 => Some(Command::Quarantine(target, request.map(|_| "odd".into()))),
+            2 => {
+                let warning = request
+                    .map(|_| Warning { reason: "its node is cordoned".into(), deadline: None });
+                observe(state, server, Observation::Warned(warning))
+            }
+            _ => {
+                let (cluster, node) =
+                    (server.cluster.clone()?.name, server.site.as_ref()?.node_name.clone());
+                Some(Command::DrainNode { cluster, node, request })
+            }
+        }
     }
 
     fn for_cluster(&mut self, state: &State) -> Option<Command> {
@@ -272,8 +375,9 @@ impl Chance {
 
     fn upset(&mut self, state: &State, server: &Server) -> Option<Command> {
         let seen = server.last_allocation.filter(|_| self.below(3) > 0);
-        let call = match self.below(36) {
-            26.. => self.change_counts(),
+        let call = match self.below(42) {
+            36.. => return self.set_aside(state, server),
+            26..36 => self.change_counts(),
             24 | 25 => {
                 return observe(
                     state,

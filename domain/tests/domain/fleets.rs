@@ -6,14 +6,14 @@ use stadion_domain::{
     cluster::AgentProfile,
     command::Command,
     id::ServerUid,
-    plan::{plan, waiting},
+    plan::plan,
     pod::{Ending, Observation},
     refusal::Refusal,
     sdk::SdkCall,
     server::ServerState::{Allocated, Creating, Ready, Reserved, Shutdown},
 };
 
-use crate::world::{World, apply, fleet, profile, site, spec, standalone, target, with};
+use crate::world::{World, apply, fleet, profile, site, standalone, target, with};
 
 /// Scales down one server at a time.
 fn order_of_removal(world: &mut World, from: u32) -> Vec<ServerUid> {
@@ -27,7 +27,7 @@ fn order_of_removal(world: &mut World, from: u32) -> Vec<ServerUid> {
 }
 
 fn waiting_for(world: &World) -> Option<String> {
-    waiting(&world.fleet("duel"), world.state.clusters()).map(|reason| reason.to_string())
+    world.conditions("duel").into_iter().next().map(|(_, message)| message)
 }
 
 #[test]
@@ -136,26 +136,6 @@ fn one_failing_place_does_not_hold_up_the_others() {
     }
     world.scale("duel", 5);
     assert_eq!(world.in_state(Creating).len(), 4);
-}
-
-#[test]
-fn a_new_template_replaces_only_the_servers_that_are_not_in_use() {
-    let mut world = World::new();
-    world.apply(fleet("duel", 3));
-    let [playing, ..] = ["a"; 3].map(|node| world.start_on(node));
-    world.take();
-    world.apply(with(fleet("duel", 3), "spec.template.spec", spec("game:2")));
-    let revisions = |world: &World, state| -> Vec<_> {
-        world.in_state(state).iter().map(|uid| world.server(*uid).revision().unwrap().1).collect()
-    };
-    assert_eq!(
-        [Allocated, Shutdown, Creating].map(|state| revisions(&world, state)),
-        [vec![1], vec![1, 1], vec![2, 2]]
-    );
-
-    world.call(playing, SdkCall::Ready { seen: world.server(playing).last_allocation });
-    world.settle();
-    assert_eq!((revisions(&world, Ready), revisions(&world, Creating)), (vec![], vec![2, 2, 2]));
 }
 
 #[test]

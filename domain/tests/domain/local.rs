@@ -50,6 +50,18 @@ fn a_status_counts_before_a_spec_and_a_fleet_gives_its_template() {
 }
 
 #[test]
+fn a_file_that_says_allocated_looks_like_an_allocation() {
+    for document in [standalone("mine"), fleet("duel", 1)] {
+        let local = local(with(document, "status.state", json!("Allocated")));
+        assert_eq!(local.server().state, Allocated);
+        assert_eq!(
+            &*local.server().metadata.annotations["agones.dev/last-allocated"],
+            "1970-01-01T00:00:00Z"
+        );
+    }
+}
+
+#[test]
 fn a_local_file_needs_no_pod_but_its_typos_are_named() {
     assert_eq!(&*local(json!({"metadata": {"labels": {"a": "b"}}})).server().name, "local");
     let typos = json!({"spec": {"heatlh": {}}, "status": {"conters": {}, "lists": {"a": {"capacity": 1001}}}});

@@ -9,14 +9,20 @@
 
 mod agent;
 mod allocation;
+mod autoscaling;
+mod canaries;
 mod chance;
 mod counts;
+mod drains;
 mod fleets;
 mod life_cycle;
 mod local;
 mod manifests;
 mod ping;
 mod properties;
+mod rollouts;
+mod schedules;
 mod sidecar;
+mod simulation;
 mod stored;
 mod world;

@@ -56,6 +56,11 @@ fn by_scanning(
         };
         (Reverse(count(Standing::Allocated)), Reverse(count(Standing::Ready)), node(server))
     };
+    let preference = |server: &Server| {
+        server
+            .revision()
+            .map_or(Some(0), |(fleet, number)| state.fleet(fleet).unwrap().preference(number))
+    };
     request.selectors.iter().find_map(|selector| {
         let standing = if selector.game_server_state == SelectableState::Ready {
             Standing::Ready
@@ -70,6 +75,7 @@ fn by_scanning(
                 && server.namespace == *namespace
                 && server.standing() == standing
                 && state.is_offered(server)
+                && preference(server).is_some()
         });
         let places = |server: &Server| {
             let players = server.counts.players.as_ref();
@@ -78,11 +84,11 @@ fn by_scanning(
         let priority = |server: &Server| server.counts.precedence(&request.priorities);
         let best = match request.scheduling {
             Scheduling::Packed => fits.min_by_key(|server| {
-                (rank(server), places(server), priority(server), &server.name)
+                (preference(server), rank(server), places(server), priority(server), &server.name)
             }),
-            Scheduling::Distributed => {
-                fits.min_by_key(|server| (priority(server), Reverse(rank(server)), &server.name))
-            }
+            Scheduling::Distributed => fits.min_by_key(|server| {
+                (preference(server), priority(server), Reverse(rank(server)), &server.name)
+            }),
         };
         best.map(|server| server.uid)
     })
@@ -145,6 +151,6 @@ proptest! {
 #[test]
 fn chance_reaches_every_type_of_event() {
     let reached: BTreeSet<&str> =
-        after(0..6000).log.iter().map(|record| (&record.event).into()).collect();
+        after(0..12_000).log.iter().map(|record| (&record.event).into()).collect();
     assert_eq!(reached, Event::VARIANTS.iter().copied().collect());
 }

@@ -4,13 +4,15 @@ use jiff::SignedDuration;
 use stadion_domain::{
     command::Command,
     counts::Counts,
+    event::Record,
     health::Pulse,
-    id::{GatewayId, ServerUid},
+    id::{GatewayId, Position, ServerUid},
     outbox::{MAX_WAITING, Outbox, OutboxFull},
     plan::lapsed_links,
     sdk::{NumberedCall, SdkCall},
     server::ServerState::{Allocated, Ready, Reserved, Shutdown},
     spec::Health,
+    state::State,
 };
 
 use crate::world::{GATEWAY, World, fleet};
@@ -142,6 +144,25 @@ fn the_outbox_keeps_every_call_in_order_while_it_has_room() {
     calls.iter().for_each(|call| unsent.push(call.clone(), &Counts::default()).unwrap());
     assert_eq!(deliver(&mut unsent), calls);
     assert!(unsent.is_empty());
+}
+
+#[test]
+fn a_game_that_outpaces_its_gateway_has_its_change_of_state_in_the_next_batch() {
+    let mut outbox = Outbox::default();
+    let calls = (0..100).map(|n| label("score", n)).chain([SdkCall::Shutdown]);
+    calls.for_each(|call| outbox.push(call, &Counts::default()).unwrap());
+    outbox.hurry(&Counts::default());
+    assert_eq!(deliver(&mut outbox), [label("score", 99), SdkCall::Shutdown]);
+}
+
+#[test]
+fn a_servers_generation_counts_its_own_events_however_long_the_log() {
+    let mut world = World::new();
+    world.state = State::restore(Position(1 << 40), world.state.objects().clone());
+    world.apply(fleet("duel", 1));
+    let server = world.start_on("a");
+    let is_its = |record: &&Record| record.subject.server.is_some();
+    assert_eq!(world.server(server).generation as usize, world.log.iter().filter(is_its).count());
 }
 
 #[test]

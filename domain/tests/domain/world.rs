@@ -17,12 +17,13 @@ use stadion_domain::{
     invariants::{check_state, check_step},
     name::Namespace,
     plan::plan,
-    pod::{Observation, Site, TypedAddress},
+    pod::{Ending, Goal, Observation, Site, TypedAddress},
     refusal::Refusal,
     sdk::{NumberedCall, SdkCall},
     server::{Server, ServerState},
     spec::Manifest,
     state::State,
+    waiting::{ConditionKind, conditions},
 };
 
 pub const GATEWAY: GatewayId = GatewayId(uuid::Uuid::from_u128(1));
@@ -32,6 +33,8 @@ pub struct World {
     pub log: Vec<Record>,
     pub now: Timestamp,
     pub actor: Actor,
+    /// Sees each event with the state before it, in place of the slow check of every index.
+    pub watcher: Option<fn(&State, &Record)>,
     entropy: Xoshiro256PlusPlus,
 }
 
@@ -48,6 +51,17 @@ pub fn fleet(name: &str, replicas: u32) -> Value {
 
 pub fn standalone(name: &str) -> Value {
     json!({"apiVersion": "agones.dev/v1", "kind": "GameServer", "metadata": {"name": name}, "spec": spec("game:1")})
+}
+
+pub fn autoscaler(name: &str, fleet: &str, policy: Value) -> Value {
+    json!({
+        "apiVersion": "autoscaling.agones.dev/v1", "kind": "FleetAutoscaler", "metadata": {"name": name},
+        "spec": {"fleetName": fleet, "policy": policy},
+    })
+}
+
+pub fn buffer(size: Value, min: u32, max: u32) -> Value {
+    json!({"type": "Buffer", "buffer": {"bufferSize": size, "minReplicas": min, "maxReplicas": max}})
 }
 
 /// `document` with the value at a dotted path set.
@@ -107,6 +121,7 @@ impl World {
             log: Vec::new(),
             now,
             actor: Actor::system("test"),
+            watcher: None,
             entropy,
         }
     }
@@ -128,10 +143,11 @@ impl World {
         let decision = decide(&self.state, &command, context)?;
         for record in decision.records {
             check_step(&self.state, &record).unwrap();
+            self.watcher.iter().for_each(|watch| watch(&self.state, &record));
             self.state.apply(&record);
             self.log.push(record);
         }
-        if self.state.objects().servers.len() < 100 {
+        if self.watcher.is_none() && self.state.objects().servers.len() < 100 {
             check_state(&self.state).unwrap();
         }
         Ok(decision.outcome)
@@ -225,7 +241,58 @@ impl World {
 
     /// Takes the next server that awaits a pod all the way to Ready.
     pub fn start_on(&mut self, node: &str) -> ServerUid {
-        let server = self.in_state(ServerState::Creating)[0];
+        self.start(self.in_state(ServerState::Creating)[0], node)
+    }
+
+    /// Plays a cluster in which every server starts and stops at once, until the plan is empty.
+    pub fn converge(&mut self) {
+        self.converge_with(|world, server| _ = world.start(server, "a"));
+    }
+
+    pub fn converge_with(&mut self, mut start: impl FnMut(&mut Self, ServerUid)) {
+        for _ in 0..1000 {
+            let position = self.state.position();
+            self.settle();
+            for server in self.state.objects().servers.clone().values() {
+                match server.goal() {
+                    Goal::Remove => drop(self.observe(server.uid, Observation::Gone)),
+                    Goal::Run if server.state == ServerState::Creating => start(self, server.uid),
+                    _ => {}
+                }
+            }
+            if self.state.position() == position {
+                return;
+            }
+        }
+        panic!("it does not come to rest");
+    }
+
+    /// The kind and the message of each of a fleet's conditions.
+    pub fn conditions(&self, fleet: &str) -> Vec<(ConditionKind, String)> {
+        let all = conditions(&self.fleet(fleet), self.state.clusters());
+        all.into_iter().map(|condition| (condition.kind, condition.message)).collect()
+    }
+
+    pub fn revision_of(&self, uid: ServerUid) -> u32 {
+        self.server(uid).revision().unwrap().1
+    }
+
+    /// The revision of each server in this state, lowest first.
+    pub fn revisions(&self, state: ServerState) -> Vec<u32> {
+        let mut numbers =
+            Vec::from_iter(self.in_state(state).into_iter().map(|uid| self.revision_of(uid)));
+        numbers.sort_unstable();
+        numbers
+    }
+
+    pub fn crash(&mut self, server: ServerUid) {
+        if self.server(server).pod.uid().is_none() {
+            self.create_pod(server);
+        }
+        self.observe(server, Observation::Ended(Ending::exited(1, None)));
+    }
+
+    pub fn start(&mut self, server: ServerUid, node: &str) -> ServerUid {
         self.create_pod(server);
         self.observe(server, Observation::Located(site(node)));
         self.run(Command::ConnectSidecar { server, gateway: GATEWAY, calls: Vec::new() });

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use stadion_domain::{
+    access::Actor,
+    autoscale::{Advice, Rota, Ticket},
     command::{AgentSession, Command},
     id::{ClusterUid, ServerUid},
     link::Link,
@@ -10,8 +13,9 @@ use stadion_domain::{
     refusal::Refusal,
     state::State,
 };
+use stadion_eventlog::Submission;
 use stadion_protocol::{
-    agent::{FromAgent, MAX_OBSERVATIONS, ServerChanges, ToAgent},
+    agent::{FromAgent, MAX_INQUIRIES, MAX_OBSERVATIONS, ServerChanges, ToAgent},
     link::SILENCE,
 };
 use tokio::{
@@ -33,10 +37,18 @@ const TICK: Duration = Duration::from_secs(1);
 pub(crate) async fn serve_agent(caller: Caller, cluster: ClusterUid, socket: Socket<FromAgent>) {
     let Socket { incoming, peer } = socket;
     let presence = Presence::new(&caller, |state: &State| Some(state.cluster(cluster)?.agent));
-    let known = State::default();
-    Conversation { caller: &caller, cluster, presence: &presence, peer: &peer, incoming, known }
-        .run()
-        .await;
+    let (known, rota) = (State::default(), Rota::new(Some(cluster)));
+    Conversation {
+        caller: &caller,
+        cluster,
+        presence: &presence,
+        peer: &peer,
+        incoming,
+        known,
+        rota,
+    }
+    .run()
+    .await;
     presence
         .end(peer.last_heard(), |generation| {
             Command::LoseAgent(AgentSession { cluster, generation })
@@ -52,6 +64,7 @@ struct Conversation<'a, F> {
     incoming: mpsc::Receiver<FromAgent>,
     /// The state that the agent has been told of.
     known: State,
+    rota: Rota,
 }
 
 impl<F: Fn(&State) -> Option<Link>> Conversation<'_, F> {
@@ -94,8 +107,23 @@ impl<F: Fn(&State) -> Option<Link>> Conversation<'_, F> {
                 let removable = self.known.cluster(self.cluster)?.removable_strays();
                 self.peer.send(&ToAgent::RemoveStrays(removable)).await
             }
+            FromAgent::Answers(answers) => self.take_answers(answers).await,
             FromAgent::Hello { .. } | FromAgent::Observations(_) => None,
         }
+    }
+
+    /// An answer that is not recorded is not missed for long, since the question comes round again.
+    async fn take_answers(&mut self, answers: Vec<(Ticket, Advice)>) -> Option<()> {
+        let (log, now) = (&self.caller.app.log, Timestamp::now());
+        let state = log.state();
+        let news = answers
+            .into_iter()
+            .filter_map(|(ticket, advice)| self.rota.answer(&state, ticket, advice, now));
+        let submit =
+            |command| log.submit_internal(Submission::new(Actor::system("reconciler"), command));
+        futures::future::join_all(news.map(submit)).await;
+        let due = self.rota.take_due(&log.state(), now, MAX_INQUIRIES);
+        self.peer.send(&ToAgent::Inquiries(due.into_iter().map(Into::into).collect())).await
     }
 
     async fn submit(&self, command: Command) -> Option<()> {

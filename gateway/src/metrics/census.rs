@@ -3,8 +3,13 @@
 use std::collections::HashMap;
 
 use prometheus::{IntGaugeVec, Opts, Registry, Result};
-use stadion_domain::{fleet::Fleet, server::ServerState, state::State};
-use stadion_protocol::rest::{FleetTotal, FleetTotals};
+use stadion_domain::{
+    fleet::Fleet,
+    server::ServerState,
+    spec::{Amount, autoscaler::Rule},
+    state::State,
+};
+use stadion_protocol::rest::{AutoscalerStatus, FleetTotal, FleetTotals};
 use strum::VariantArray;
 
 use super::{BY_STATE, NONE};
@@ -36,7 +41,8 @@ pub(super) fn take(state: &State, registry: &Registry) -> Result<()> {
     let nodes = Gauge::new(registry, "agones_nodes_count", "Nodes that have servers", &["empty"])?;
     nodes.add(&["false"], i64::try_from(servers_per_node(state).len()).unwrap_or(i64::MAX))?;
     count_servers(state, registry)?;
-    count_fleets(state, registry)
+    count_fleets(state, registry)?;
+    count_autoscalers(state, registry)
 }
 
 fn count_servers(state: &State, registry: &Registry) -> Result<()> {
@@ -75,14 +81,14 @@ fn count_fleets(state: &State, registry: &Registry) -> Result<()> {
     let lists = gauge("agones_fleet_lists", "A fleet's sums of a list", &["list"])?;
     for fleet in state.objects().fleets.values() {
         let Fleet { name, namespace, .. } = &**fleet;
-        let (all, current) = (fleet.tally(), fleet.tallies.get(&fleet.current.number));
+        let (all, current) = (fleet.tally(), fleet.tally_of(fleet.current.number));
         for (gauge, kind, count) in [
-            (&replicas, "total", all.live() + all.failed),
+            (&replicas, "total", all.replicas()),
             (&replicas, "allocated", all.allocated),
             (&replicas, "ready", all.ready),
             (&replicas, "reserved", all.reserved),
             (&replicas, "desired", fleet.target()),
-            (&rollout, "current_replicas", current.map_or(0, |tally| tally.live() + tally.failed)),
+            (&rollout, "current_replicas", current.replicas()),
             (&rollout, "desired_replicas", fleet.target()),
         ] {
             gauge.add(&[name, namespace, kind], count)?;
@@ -95,6 +101,38 @@ fn count_fleets(state: &State, registry: &Registry) -> Result<()> {
                 gauge.add(&[name, namespace, "total_capacity", &key], capacity)?;
                 gauge.add(&[name, namespace, "allocated_count", &key], allocated_count)?;
                 gauge.add(&[name, namespace, "allocated_capacity", &key], allocated_capacity)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn count_autoscalers(state: &State, registry: &Registry) -> Result<()> {
+    let gauge = |name, help, more: &[&str]| {
+        let labels = [&["name", "fleet_name", "namespace"], more].concat();
+        Gauge::new(registry, &format!("agones_fleet_autoscalers_{name}"), help, &labels)
+    };
+    let able = gauge("able_to_scale", "Whether an autoscaler can size its fleet", &[])?;
+    let limited = gauge("limited", "Whether a bound is deciding the size", &[])?;
+    let current = gauge("current_replicas_count", "Its fleet's servers", &[])?;
+    let desired = gauge("desired_replicas_count", "Its fleet's size", &[])?;
+    let limits = gauge("buffer_limits", "A Buffer policy's bounds", &["type"])?;
+    let size = gauge("buffer_size", "A Buffer policy's size", &["type"])?;
+    for autoscaler in state.objects().autoscalers.values() {
+        let status = AutoscalerStatus::new(autoscaler, autoscaler.fleet(state).map(AsRef::as_ref));
+        let fleet = autoscaler.spec.fleet_name.as_deref().unwrap_or(NONE);
+        let labels = [&*autoscaler.name, fleet, &*autoscaler.namespace];
+        able.add(&labels, status.able_to_scale)?;
+        limited.add(&labels, status.scaling_limited)?;
+        current.add(&labels, status.current_replicas)?;
+        desired.add(&labels, status.desired_replicas)?;
+        if let Some(Rule::Buffer(buffer)) = autoscaler.spec.policy.rule() {
+            let typed = |kind| [&labels[..], &[kind]].concat();
+            limits.add(&typed("min"), buffer.min_replicas)?;
+            limits.add(&typed("max"), buffer.max_replicas)?;
+            if let Some(amount) = &buffer.buffer_size {
+                let kind = if matches!(amount, Amount::Count(_)) { "count" } else { "percentage" };
+                size.add(&typed(kind), amount.resolve(|percent| percent))?;
             }
         }
     }

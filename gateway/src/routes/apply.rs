@@ -9,7 +9,7 @@ use stadion_domain::{
     name::Namespace,
     spec::{Kind, Manifest, Naming},
 };
-use stadion_protocol::rest::{ApplyResult, Fleet, GameServer};
+use stadion_protocol::rest::{ApplyResult, Fleet, FleetAutoscaler, GameServer};
 use utoipa::{IntoParams, ToSchema};
 
 use super::params::Named;
@@ -38,11 +38,12 @@ pub(super) struct ApplyQuery {
 enum Document {
     Fleet(Box<Fleet>),
     GameServer(Box<GameServer>),
+    FleetAutoscaler(Box<FleetAutoscaler>),
 }
 
 /// Apply manifests
 ///
-/// One or more Fleet and GameServer documents, all or nothing.
+/// One or more Fleet, GameServer and FleetAutoscaler documents, all or nothing.
 #[utoipa::path(
     tag = "Manifests",
     params(ApplyQuery),

@@ -32,7 +32,7 @@ fn show(caller: &Caller, mut response: HttpResponseBuilder, fleet: &Fleet) -> Re
 }
 
 /// The answer to a write comes from memory, so that a slow projector cannot make it look failed.
-fn written(caller: &Caller, response: HttpResponseBuilder, path: &Named) -> Reply {
+pub(super) fn written(caller: &Caller, response: HttpResponseBuilder, path: &Named) -> Reply {
     let state = caller.app.log.state();
     let fleet = state.fleet_named(&path.namespace, &path.name).ok_or(path.missing(Kind::Fleet))?;
     show(caller, response, &Fleet::new(fleet, state.clusters()))
@@ -95,7 +95,8 @@ pub(super) async fn put_fleet(
 
 /// Scale a fleet
 ///
-/// Allocated and Reserved servers count toward the size, and are never removed.
+/// Allocated and Reserved servers count toward the size, and are never removed. An autoscaler
+/// overrides the size whenever its policy gives one.
 #[utoipa::path(
     tag = "Fleets",
     params(Named, Conditional),
@@ -128,7 +129,7 @@ pub(super) async fn scale_fleet(
 
 /// Delete a fleet
 ///
-/// Its free servers go at once. It stays, with a `deletionTimestamp`, until its matches have ended.
+/// It drains: its free servers go at once, and it stays, with a `deletionTimestamp`, until its matches have ended.
 #[utoipa::path(
     tag = "Fleets",
     params(Named, Forced, Conditional),

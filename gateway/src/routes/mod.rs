@@ -3,12 +3,15 @@
 mod allocations;
 mod allocator;
 mod apply;
+mod autoscalers;
 mod clusters;
+mod drains;
 mod events;
 mod fleets;
 mod game_servers;
 mod params;
 mod probes;
+mod rollouts;
 mod runtime;
 mod tokens;
 
@@ -35,6 +38,22 @@ pub(crate) fn configure(config: &mut ServiceConfig) {
         .service(fleets::put_fleet)
         .service(fleets::scale_fleet)
         .service(fleets::delete_fleet)
+        .service(rollouts::list_revisions)
+        .service(rollouts::pause_rollout)
+        .service(rollouts::resume_rollout)
+        .service(rollouts::undo_rollout)
+        .service(autoscalers::list_autoscalers)
+        .service(autoscalers::get_autoscaler)
+        .service(autoscalers::put_autoscaler)
+        .service(autoscalers::delete_autoscaler)
+        .service(drains::drain_fleet)
+        .service(drains::undrain_fleet)
+        .service(drains::drain_game_server)
+        .service(drains::undrain_game_server)
+        .service(drains::drain_node)
+        .service(drains::undrain_node)
+        .service(drains::quarantine_game_server)
+        .service(drains::release_game_server)
         .service(game_servers::list_game_servers)
         .service(game_servers::get_game_server)
         .service(game_servers::put_game_server)

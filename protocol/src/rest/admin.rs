@@ -1,12 +1,13 @@
 //! Clusters and tokens.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use stadion_domain::{
     access::{Role, Scope, Token},
     cluster::{Cluster, Runtime},
+    drain::Notice,
     id::{ClusterUid, TokenId},
     metadata::Labels,
     name::{Name, Text},
@@ -37,6 +38,8 @@ pub struct ClusterStatus {
     pub namespaces: Scope,
     pub port_ranges: BTreeSet<Text>,
     pub stray_pods: Vec<StrayPod>,
+    #[schema(value_type = BTreeMap<String, Notice>)]
+    pub drained_nodes: BTreeMap<Text, Notice>,
 }
 
 impl ClusterInfo {
@@ -61,6 +64,7 @@ impl ClusterInfo {
                 namespaces,
                 port_ranges: profile.map(|profile| profile.port_ranges.clone()).unwrap_or_default(),
                 stray_pods: strays.cloned().collect(),
+                drained_nodes: cluster.drained_nodes.clone(),
             },
         }
     }

@@ -47,15 +47,34 @@ impl TryFrom<Record> for EventInfo {
     }
 }
 
-/// Hides the values of containers' environment variables, wherever a pod template stands in `value`.
-pub fn redact_env(value: &mut Value) {
+/// Hides the values of containers' environment variables, and what an autoscaler proves itself with,
+/// wherever a pod template or an autoscaler's spec stands in `value`.
+pub fn redact_secrets(value: &mut Value) {
+    if value.get("fleetName").is_some() {
+        value.get_mut("policy").into_iter().for_each(redact_policy);
+    }
     if let Some(Value::Array(variables)) = value.get_mut("env") {
         let values = variables.iter_mut().filter_map(|variable| variable.get_mut("value"));
         values.for_each(|secret| *secret = REDACTED.into());
     }
     match value {
-        Value::Array(items) => items.iter_mut().for_each(redact_env),
-        Value::Object(members) => members.values_mut().for_each(redact_env),
+        Value::Array(items) => items.iter_mut().for_each(redact_secrets),
+        Value::Object(members) => members.values_mut().for_each(redact_secrets),
         _ => {}
+    }
+}
+
+fn redact_policy(value: &mut Value) {
+    value.as_array_mut().into_iter().flatten().for_each(redact_policy);
+    for (key, member) in value.as_object_mut().into_iter().flatten() {
+        match (key.as_str(), member) {
+            ("config", Value::Object(settings)) => {
+                settings.values_mut().for_each(|secret| *secret = REDACTED.into())
+            }
+            ("url" | "path", Value::String(address)) if address.contains(['@', '?']) => {
+                REDACTED.clone_into(address)
+            }
+            (_, other) => redact_policy(other),
+        }
     }
 }

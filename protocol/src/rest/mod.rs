@@ -1,10 +1,12 @@
 //! The bodies of the REST API. Specs and allocations are the domain's own types.
 
 mod admin;
+mod autoscaler;
 mod counts;
 mod event;
 mod problem;
 mod resources;
+mod rollout;
 
 use serde::{Deserialize, Serialize};
 use stadion_domain::command::Applied;
@@ -12,10 +14,12 @@ use utoipa::ToSchema;
 
 pub use self::{
     admin::{ClusterInfo, ClusterStatus, IssuedToken, TokenInfo, TokenRequest},
+    autoscaler::{AutoscalerStatus, FleetAutoscaler},
     counts::{FleetTotal, FleetTotals, PlayerStatus},
-    event::{EventInfo, redact_env},
+    event::{EventInfo, redact_secrets},
     problem::{Problem, ProblemKind},
     resources::{Fleet, FleetStatus, GameServer, GameServerStatus, ObjectMeta, Scale},
+    rollout::{RevisionCause, RevisionInfo, RevisionStatus, RolloutStatus, Undo},
 };
 
 pub const DEFAULT_PAGE: usize = 100;

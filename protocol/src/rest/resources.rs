@@ -6,20 +6,24 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use stadion_domain::{
     cluster::Cluster,
+    drain::Notice,
     fleet::{self, Failure},
     id::Position,
     metadata::{Labels, Metadata},
     name::{Name, Namespace, Text},
-    plan::waiting,
     pod::TypedAddress,
     server::{Server, ServerState},
-    spec::{API_VERSION, AssignedPort, Counter, Eviction, FleetSpec, GameServerSpec, Kind, List},
+    spec::{AssignedPort, Counter, Eviction, FleetSpec, GameServerSpec, Kind, List},
     state::Objects,
+    waiting::{Condition, ConditionKind, conditions},
 };
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::counts::{FleetTotal, FleetTotals, PlayerStatus};
+use super::{
+    counts::{FleetTotal, FleetTotals, PlayerStatus},
+    rollout::{RevisionStatus, RolloutStatus},
+};
 
 /// In a request, all but `name`, `namespace`, `labels` and `annotations` is dropped.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -47,7 +51,7 @@ pub struct ObjectMeta {
 }
 
 impl ObjectMeta {
-    fn new(
+    pub(super) fn new(
         (namespace, name, uid): (&Namespace, &Name, Uuid),
         metadata: &Metadata,
         version: Position,
@@ -81,12 +85,14 @@ pub struct Fleet {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FleetStatus {
-    /// All of its servers but those that are shutting down.
+    /// All of its servers but those that are shutting down, quarantined or drained.
     pub replicas: u32,
+    /// Its autoscaler's size, or else `spec.replicas`. Zero while it drains.
+    pub desired_replicas: u32,
     pub ready_replicas: u32,
     pub reserved_replicas: u32,
     pub allocated_replicas: u32,
-    /// Summed over all of its servers but those that are shutting down.
+    /// Summed over the servers that `replicas` counts.
     pub counters: BTreeMap<String, FleetTotal>,
     /// Likewise. A list's count is how many values it has.
     pub lists: BTreeMap<String, FleetTotal>,
@@ -96,7 +102,13 @@ pub struct FleetStatus {
     pub allocations: u64,
     /// The number of its current template.
     pub revision: u32,
-    /// What stands in its way, if anything does.
+    /// Each revision that has servers, and the current one.
+    pub revisions: Vec<RevisionStatus>,
+    pub rollout: RolloutStatus,
+    pub drain: Option<Notice>,
+    /// Those that hold now, the most pressing first.
+    pub conditions: Vec<Condition>,
+    /// The first condition that it is waiting on, if there is one.
     pub waiting_for: Option<String>,
     pub last_failure: Option<Failure>,
 }
@@ -106,13 +118,17 @@ impl Fleet {
         let (identity, tally) = ((&fleet.namespace, &fleet.name, fleet.uid.0), fleet.tally());
         let life = (fleet.created_at, fleet.deleted_at);
         let FleetTotals { counters, lists, players } = FleetTotals::of(fleet);
+        let conditions = conditions(fleet, clusters);
+        let settled = [ConditionKind::RolledBack, ConditionKind::Quarantined];
+        let awaited = conditions.iter().find(|condition| !settled.contains(&condition.kind));
         Self {
-            api_version: API_VERSION.to_owned(),
+            api_version: Kind::Fleet.api_version().to_owned(),
             kind: Kind::Fleet,
             metadata: ObjectMeta::new(identity, &fleet.metadata, fleet.version, life),
             spec: fleet.spec(),
             status: FleetStatus {
-                replicas: tally.live() + tally.failed,
+                replicas: tally.replicas(),
+                desired_replicas: fleet.target(),
                 ready_replicas: tally.ready,
                 reserved_replicas: tally.reserved,
                 allocated_replicas: tally.allocated,
@@ -121,7 +137,11 @@ impl Fleet {
                 players,
                 allocations: fleet.allocations,
                 revision: fleet.current.number,
-                waiting_for: waiting(fleet, clusters).map(|reason| reason.to_string()),
+                revisions: RevisionStatus::all(fleet),
+                rollout: RolloutStatus::of(fleet),
+                drain: fleet.drain.clone(),
+                waiting_for: awaited.map(|condition| condition.message.clone()),
+                conditions,
                 last_failure: fleet.last_failure.clone(),
             },
         }
@@ -151,7 +171,7 @@ pub struct GameServer {
 #[serde(rename_all = "camelCase")]
 pub struct GameServerStatus {
     pub state: ServerState,
-    /// Why it failed, shut down or has not started.
+    /// Why it failed, shut down, is set aside or has not started.
     pub reason: Option<Text>,
     /// Empty until it is scheduled, as are `addresses` and `nodeName`.
     pub address: String,
@@ -170,6 +190,10 @@ pub struct GameServerStatus {
     /// Whether its pod is running, and its sidecar and its cluster's agent are in touch. If not, it
     /// is not allocated.
     pub reachable: bool,
+    /// The notice that its game has been given. While it has one, it is not allocated.
+    pub drain: Option<Notice>,
+    /// Why it is kept out of the pool for debugging.
+    pub quarantine: Option<Text>,
 }
 
 impl GameServer {
@@ -186,7 +210,7 @@ impl GameServer {
             ((&server.namespace, &server.name, server.uid.0), server.site.as_deref());
         let life = (server.created_at, server.deleted_at);
         Some(Self {
-            api_version: API_VERSION.to_owned(),
+            api_version: Kind::GameServer.api_version().to_owned(),
             kind: Kind::GameServer,
             metadata: ObjectMeta::new(identity, &server.metadata, server.version, life),
             status: GameServerStatus {
@@ -205,6 +229,8 @@ impl GameServer {
                 revision: server.revision().map(|(_, number)| number),
                 cluster: server.cluster.as_ref().map(|cluster| cluster.name.clone()),
                 reachable: objects.can_reach(server),
+                drain: server.notice().cloned(),
+                quarantine: server.quarantine.clone(),
             },
             spec,
         })

@@ -4,17 +4,18 @@ use std::collections::{BTreeMap, HashMap};
 
 use stadion_domain::{
     access::Scope,
+    drain::Warning,
     id::ServerUid,
     name::{Namespace, Text},
-    pod::{ObservedPod, Site, TypedAddress},
+    pod::{ObservedPod, Site},
 };
 
-use crate::runtime::{Change, News, Pod, PodName};
+use crate::runtime::{Change, News, Node, Pod, PodName};
 
 #[derive(Default)]
 pub(crate) struct Inventory {
     pub pods: BTreeMap<PodName, Pod>,
-    nodes: HashMap<Text, Vec<TypedAddress>>,
+    nodes: HashMap<Text, Node>,
     /// The namespaces whose pods have been listed in full.
     listed: Vec<Scope>,
     /// Includes pods that are still being created.
@@ -53,9 +54,7 @@ impl Inventory {
                 self.nodes = nodes.into_iter().collect();
                 return Concerns::Everyone;
             }
-            News::Nodes(Change::Put(name, addresses)) => {
-                self.nodes.insert(name, addresses).and(None)
-            }
+            News::Nodes(Change::Put(name, node)) => self.nodes.insert(name, node).and(None),
             News::Nodes(Change::Remove(name)) => self.nodes.remove(&name).and(None),
         };
         server.map_or(Concerns::Nobody, Concerns::Server)
@@ -79,10 +78,16 @@ impl Inventory {
 
     pub fn observe(&self, pod: &Pod) -> ObservedPod {
         let site = pod.place.as_ref().and_then(|(node, own)| {
-            Site::on_node(node.clone(), self.nodes.get(node)?.iter().chain(own).cloned().collect())
+            Site::on_node(
+                node.clone(),
+                self.nodes.get(node)?.addresses.iter().chain(own).cloned().collect(),
+            )
         });
-        let Pod { uid, ports, stall, terminating, ending, .. } = pod.clone();
-        ObservedPod { uid, ports, site, stall, terminating, ending }
+        let Pod { uid, ports, stall, terminating, deadline, ending, .. } = pod.clone();
+        let of_node = || self.nodes.get(&pod.place.as_ref()?.0)?.warning;
+        let reason = terminating.then_some("its pod is being deleted").or_else(of_node);
+        let warning = reason.map(|reason| Warning { reason: reason.into(), deadline });
+        ObservedPod { uid, ports, site, stall, terminating, warning, ending }
     }
 
     pub fn uses(&self, port: u16) -> usize {

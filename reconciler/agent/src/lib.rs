@@ -13,6 +13,7 @@ pub mod kubernetes;
 pub mod process;
 mod reconciler;
 mod runtime;
+mod services;
 mod session;
 
 use std::{sync::Arc, time::Duration};
@@ -25,8 +26,11 @@ use stadion_protocol::{
     rest::ProblemKind,
 };
 
-pub use self::runtime::{Runtime, RuntimeError};
 use self::session::Parting;
+pub use self::{
+    runtime::{Runtime, RuntimeError},
+    services::Services,
+};
 
 /// How soon a change of the cluster's signing keys is reported.
 const KEY_CHECK: Duration = Duration::from_secs(30);
@@ -43,6 +47,7 @@ pub struct Agent<R> {
     pub client: Client,
     pub runtime: Arc<R>,
     pub ports: PortTable,
+    pub services: Arc<Services>,
     /// How long a node may go without a server's address before the change is believed.
     pub address_grace: SignedDuration,
 }

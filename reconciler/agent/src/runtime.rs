@@ -1,6 +1,7 @@
 //! What the agent needs from whatever runs its pods.
 
 use futures::stream::BoxStream;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use stadion_domain::{
     access::Scope,
@@ -52,7 +53,15 @@ pub struct Pod {
     pub place: Option<(Text, Vec<TypedAddress>)>,
     pub stall: Option<Text>,
     pub terminating: bool,
+    /// When it will be killed, if it is terminating and that is known.
+    pub deadline: Option<Timestamp>,
     pub ending: Option<Ending>,
+}
+
+pub struct Node {
+    pub addresses: Vec<TypedAddress>,
+    /// Why its pods should leave, if they should.
+    pub warning: Option<&'static str>,
 }
 
 pub enum Change<K, V> {
@@ -65,7 +74,7 @@ pub enum Change<K, V> {
 pub enum News {
     /// About the pods in these namespaces.
     Pods(Scope, Change<PodName, Pod>),
-    Nodes(Change<Text, Vec<TypedAddress>>),
+    Nodes(Change<Text, Node>),
 }
 
 /// A pod to create.

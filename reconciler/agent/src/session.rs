@@ -18,9 +18,11 @@ use stadion_protocol::{
 };
 use tokio::time::{MissedTickBehavior, interval};
 
-use crate::{Agent, Runtime, reconciler::Reconciler};
+use crate::{Agent, Runtime, reconciler::Reconciler, services::Calls};
 
 const REVIEW: Duration = Duration::from_secs(1);
+/// How late a call to a Service may be made, or its answer passed on.
+const POLL: Duration = Duration::from_millis(500);
 /// A pod is a stray if it is one at two sweeps in a row, since the watch lags.
 const SWEEP: Duration = Duration::from_secs(3);
 const MAX_STRAYS: usize = 1000;
@@ -85,12 +87,13 @@ async fn converse(
     gateway.send(FromAgent::Hello { profile: profile.clone(), standby }).await?;
     let (cluster, servers) = gateway.sync().await?;
     let mut news = agent.runtime.watch(cluster);
+    let (services, mut calls) = (agent.services.clone(), Calls::default());
     let mut reconciler = Reconciler::new(agent, cluster);
     servers.into_iter().for_each(|server| reconciler.desire(server));
 
-    let [mut review, mut sweep] = [REVIEW, SWEEP].map(interval);
-    review.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    sweep.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let mut timers = [REVIEW, SWEEP, POLL].map(interval);
+    timers.iter_mut().for_each(|timer| timer.set_missed_tick_behavior(MissedTickBehavior::Delay));
+    let [mut review, mut sweep, mut poll] = timers;
     let (mut unrecorded, mut strays): (Vec<ServerUid>, Strays) = Default::default();
     loop {
         tokio::select! {
@@ -105,11 +108,17 @@ async fn converse(
                     strays.awaits_answer = false;
                     pods.into_iter().for_each(|pod| reconciler.remove_stray(pod));
                 }
+                ToAgent::Inquiries(inquiries) => calls.start(&services, inquiries),
                 _ => {}
             },
             news = news.next() => reconciler.note(news.ok_or(Parting::Dropped)?),
             () = reconciler.finish_call() => {}
             _ = review.tick() => reconciler.review_all(),
+            _ = poll.tick() => {
+                if let Some(answers) = calls.next_answers() {
+                    gateway.send(FromAgent::Answers(answers)).await?;
+                }
+            }
             _ = sweep.tick() => {
                 if let Some(pods) = strays.next_report(reconciler.strays()) {
                     gateway.send(FromAgent::Strays(pods)).await?;

@@ -2,19 +2,23 @@
 //!
 //! ```text
 //!  state, clock ──> plan ──> commands ──> log
+//!  state, clock ──> questions ──> webhooks, plug-ins ──> advice ──> log
 //! ```
 //!
 //! Every command is checked again under the log's lock, so any number of these may run at once and
 //! none needs to be the leader.
 
+mod advisers;
 mod housekeeping;
 mod planner;
 
 use stadion_eventlog::Log;
+use stadion_outbound::Outbound;
 
-pub async fn run(log: Log) -> ! {
+pub async fn run(log: Log, outbound: Outbound) -> ! {
     tokio::select! {
         never = planner::run(log.clone()) => never,
+        never = advisers::run(&log, &outbound) => never,
         never = housekeeping::run(&log) => never,
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::{
     Router,
-    extract::{FromRequestParts, Path},
+    extract::{FromRequestParts, Path, Query},
     http::request::Parts,
     response::Response,
     routing::{get, post},
@@ -88,16 +88,21 @@ fn answer(result: Reply<impl Serialize>) -> Response {
     reply(result.map(tonic::Response::into_inner))
 }
 
-/// The keys of the body are the mask.
+/// The keys of the body are the mask, unless the query has one.
 async fn update_list(
     game: Game,
     Name(name): Name,
+    Query(query): Query<Vec<(String, String)>>,
     Input(body): Input<Map<String, Value>>,
 ) -> Response {
     if let Some(key) = body.keys().find(|key| !LIST_FIELDS.contains(&key.as_str())) {
         return invalid(format_args!("a list has no field {key:?}"));
     }
-    let update_mask = Some(pbjson_types::FieldMask { paths: body.keys().cloned().collect() });
+    let paths = match query.iter().find(|(key, _)| key == "updateMask" || key == "update_mask") {
+        Some((_, mask)) => mask.split(',').map(str::to_owned).collect(),
+        None => body.keys().cloned().collect(),
+    };
+    let update_mask = Some(pbjson_types::FieldMask { paths });
     let list = match serde_json::from_value(body.into()) {
         Ok(list) => Some(beta::List { name, ..list }),
         Err(error) => return invalid(error),

@@ -52,3 +52,17 @@ pub fn podless_fleet(name: &str, replicas: u32, address: &str) -> Value {
         json!({"labels": {"game": "duel"}, "annotations": {"agones.dev/dev-address": address}});
     fleet
 }
+
+/// It has its fleet's name.
+pub fn autoscaler(fleet: &str, policy: Value) -> Value {
+    json!({
+        "apiVersion": "autoscaling.agones.dev/v1",
+        "kind": "FleetAutoscaler",
+        "metadata": {"name": fleet},
+        "spec": {"fleetName": fleet, "policy": policy, "sync": {"fixedInterval": {"seconds": 1}}},
+    })
+}
+
+pub fn buffer(size: u32) -> Value {
+    json!({"type": "Buffer", "buffer": {"bufferSize": size, "maxReplicas": 100_000}})
+}

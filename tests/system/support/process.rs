@@ -88,6 +88,7 @@ impl Drop for Process {
 
 pub struct Finished {
     pub succeeded: bool,
+    pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
 }
@@ -96,7 +97,7 @@ pub fn run(command: &mut Command) -> Finished {
     let output = command.output().unwrap();
     let [stdout, stderr] =
         [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Finished { succeeded: output.status.success(), stdout, stderr }
+    Finished { succeeded: output.status.success(), code: output.status.code(), stdout, stderr }
 }
 
 impl Finished {

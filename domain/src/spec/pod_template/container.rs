@@ -25,8 +25,8 @@ pub(super) fn check(
         let printable = variable.name.chars().all(|c| matches!(c, ' '..='~') && c != '=');
         let rule = "must be one or more printable ASCII characters other than '='";
         at.key("name").require(printable && !variable.name.is_empty(), rule);
-        let hidden = "was hidden from the token that read this manifest: put the real value back";
-        at.key("value").require(variable.value.as_deref() != Some(super::REDACTED), hidden);
+        at.key("value")
+            .require(variable.value.as_deref() != Some(super::REDACTED), super::WAS_REDACTED);
         let has_value = variable.value.as_ref().is_some_and(|value| !value.is_empty());
         let alone = !has_value || variable.value_from.is_none();
         at.key("valueFrom").require(alone, "cannot be set together with value");

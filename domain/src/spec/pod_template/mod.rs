@@ -24,6 +24,8 @@ pub const TOKEN_VOLUME: &str = "stadion-sidecar-token";
 pub const JOURNAL_VOLUME: &str = "stadion-sidecar-journal";
 /// What those who may not read `env` values see in their place.
 pub const REDACTED: &str = "[redacted]";
+pub(super) const WAS_REDACTED: &str =
+    "was hidden from the token that read this manifest: put the real value back";
 const MAX_POD_ANNOTATION_BYTES: usize = 224 << 10;
 pub const PROBE_PORT: u16 = 8080;
 pub const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";

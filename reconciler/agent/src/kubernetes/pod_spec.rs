@@ -1,9 +1,12 @@
 //! From a server's template to its pod, shaped as Agones shapes it.
 
-use k8s_openapi::api::core::v1::{Container, ContainerPort, EnvVar, Pod, PodSpec};
+use k8s_openapi::api::core::v1::{
+    Container, ContainerPort, EnvVar, NodeSelectorRequirement, Pod, PodSpec,
+};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use stadion_domain::{
+    name::Text,
     pod_policy::PodPolicy,
     spec::{
         EvictionSafety, GameServerSpec, PortPolicy, PortSpec, Scheduling,
@@ -58,6 +61,9 @@ pub(super) fn build(order: &Order<'_>, settings: &PodSettings) -> Result<Pod, St
     if server.scheduling == Scheduling::Packed {
         pack(&mut pod)?;
     }
+    if !server.avoid.is_empty() {
+        keep_off(&mut pod, &server.avoid);
+    }
     for container in pod.containers.iter_mut().chain(pod.init_containers.iter_mut().flatten()) {
         equip(container, spec, order.numbers)?;
     }
@@ -110,6 +116,25 @@ fn pack(pod: &mut PodSpec) -> Result<(), String> {
         }))?,
     );
     Ok(())
+}
+
+/// Any one term lets a node in, so each needs the condition. A condition on a field takes one value.
+fn keep_off(pod: &mut PodSpec, nodes: &[Text]) {
+    let affinity = pod.affinity.get_or_insert_default().node_affinity.get_or_insert_default();
+    let required =
+        affinity.required_during_scheduling_ignored_during_execution.get_or_insert_default();
+    if required.node_selector_terms.is_empty() {
+        required.node_selector_terms.push(Default::default());
+    }
+    for term in &mut required.node_selector_terms {
+        term.match_fields.get_or_insert_default().extend(nodes.iter().map(|node| {
+            NodeSelectorRequirement {
+                key: "metadata.name".to_owned(),
+                operator: "NotIn".to_owned(),
+                values: Some(vec![node.to_string()]),
+            }
+        }));
+    }
 }
 
 /// Gives one of the user's containers its ports, its variables and, if it is the game, its probe.

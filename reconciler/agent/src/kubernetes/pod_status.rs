@@ -8,13 +8,28 @@ use stadion_domain::{
 };
 
 use super::{CONTAINER_ANNOTATION, PORTS_ANNOTATION, SERVER_LABEL};
-use crate::runtime::{Pod, PodName};
+use crate::runtime::{Node, Pod, PodName};
 
-pub(super) fn read_node(node: core::Node) -> Option<(Text, Vec<TypedAddress>)> {
+/// What the cluster autoscaler, Karpenter, GKE and Kubernetes itself put on a node that is going.
+const PARTING_TAINTS: [&str; 4] = [
+    "ToBeDeletedByClusterAutoscaler",
+    "karpenter.sh/disrupted",
+    "cloud.google.com/impending-node-termination",
+    "node.kubernetes.io/out-of-service",
+];
+
+pub(super) fn read_node(node: core::Node) -> Option<(Text, Node)> {
+    let spec = node.spec.unwrap_or_default();
+    let is_parting =
+        spec.taints.iter().flatten().any(|taint| PARTING_TAINTS.contains(&&*taint.key));
+    let warning = match is_parting || node.metadata.deletion_timestamp.is_some() {
+        true => Some("its node is being removed"),
+        false => (spec.unschedulable == Some(true)).then_some("its node is cordoned"),
+    };
     let listed = node.status.and_then(|status| status.addresses).into_iter().flatten();
     let addresses =
         listed.map(|a| TypedAddress { kind: a.type_.into(), address: a.address.into() });
-    Some((node.metadata.name?.into(), addresses.collect()))
+    Some((node.metadata.name?.into(), Node { addresses: addresses.collect(), warning }))
 }
 
 pub(super) fn read_pod(pod: core::Pod) -> Option<(PodName, Pod)> {
@@ -29,6 +44,7 @@ pub(super) fn read_pod(pod: core::Pod) -> Option<(PodName, Pod)> {
         place: place(&pod),
         stall: pod.status.as_ref().and_then(stall),
         terminating: pod.metadata.deletion_timestamp.is_some(),
+        deadline: pod.metadata.deletion_timestamp.as_ref().map(|time| time.0),
         ending: ending(&pod),
     };
     Some((name, read))

@@ -32,7 +32,7 @@ use tokio::time::{Instant, sleep};
 
 pub use self::supervisor::Supervisor;
 use self::{folder::PodFolder, launch::Launch, signer::Signer};
-use crate::runtime::{Change, News, Order, Pod, PodName, Runtime, RuntimeError, failed};
+use crate::runtime::{Change, News, Node, Order, Pod, PodName, Runtime, RuntimeError, failed};
 
 const SCAN: Duration = Duration::from_millis(100);
 const GATEWAY_FILE: &str = "gateway.json";
@@ -124,7 +124,8 @@ impl Runtime for Processes {
     }
 
     fn watch(&self, _: ClusterUid) -> BoxStream<'static, News> {
-        let machine = vec![(self.site.node_name.clone(), self.site.addresses.clone())];
+        let node = Node { addresses: self.site.addresses.clone(), warning: None };
+        let machine = vec![(self.site.node_name.clone(), node)];
         let pods = stream::unfold((self.folders.clone(), None), |(folders, last)| async move {
             loop {
                 match folders.scan().await {
@@ -161,6 +162,7 @@ impl Runtime for Processes {
             place: Some((self.site.node_name.clone(), Vec::new())),
             stall: None,
             terminating: false,
+            deadline: None,
             ending: None,
         };
         let token = self.signer.token_for(pod.uid).map_err(failed("sign a pod's token"))?;

@@ -1,0 +1,119 @@
+//! Showing what an apply would change.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+use stadion_domain::{
+    diff::{Difference, diff},
+    spec::{Declared, Manifest, Naming, pod_template::REDACTED},
+};
+use stadion_protocol::{
+    client::{Client, ClientError},
+    rest::{ProblemKind, redact_secrets},
+};
+
+use super::{
+    files::Files,
+    gateway::{GatewayFlags, NamespaceFlag},
+    kind::Kind,
+    output::{printable, say},
+};
+use crate::advice::{self, Exit};
+
+#[derive(clap::Args)]
+pub(crate) struct Diff {
+    /// A YAML or JSON file, a folder of them, or - for standard input; may be repeated
+    #[arg(short = 'f', long = "filename", required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    namespace: NamespaceFlag,
+    #[command(flatten)]
+    gateway: GatewayFlags,
+}
+
+impl Diff {
+    /// The codes are those of `diff` and `kubectl diff`.
+    pub async fn run(self) -> anyhow::Result<()> {
+        match self.print().await {
+            Ok(false) => Ok(()),
+            Ok(true) => Err(Exit(1).into()),
+            Err(error) => {
+                advice::report(&error);
+                Err(Exit(2).into())
+            }
+        }
+    }
+
+    /// Says whether anything differs.
+    async fn print(&self) -> anyhow::Result<bool> {
+        let (client, mut differs) = (self.gateway.client()?, false);
+        let documents = Files::read(&self.files)?.documents();
+        for manifest in Manifest::parse_all(documents, self.namespace.namespace.as_ref())? {
+            let kind = Kind::from(manifest.kind());
+            let Naming::Given(name) = &manifest.naming else {
+                differs = true;
+                say(format_args!("a {kind} with a generated name would be created"))?;
+                continue;
+            };
+            let Some(live) = fetch(&client, &kind.path(&manifest.namespace, name)).await? else {
+                differs = true;
+                say(format_args!("{kind}/{name} would be created"))?;
+                continue;
+            };
+            let changes = changes(&manifest.declared, &live);
+            if !changes.is_empty() {
+                differs = true;
+                let revises = kind == Kind::Fleet
+                    && changes.iter().any(|one| one.path.starts_with("spec.template."));
+                say(format_args!(
+                    "{kind}/{name} would change{}",
+                    if revises { ", with a rollout" } else { "" }
+                ))?;
+                print_changes(&changes)?;
+            }
+        }
+        Ok(differs)
+    }
+}
+
+async fn fetch(client: &Client, path: &str) -> Result<Option<Value>, ClientError> {
+    match client.get(path).await {
+        Err(ClientError::Problem(problem)) if problem.is(ProblemKind::NotFound) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+fn changes(declared: &Declared, live: &Value) -> Vec<Difference> {
+    let (metadata, mut spec) = match declared {
+        Declared::Fleet { metadata, spec } => (metadata, json!(spec)),
+        Declared::Autoscaler { metadata, spec } => (metadata, json!(spec)),
+        Declared::GameServer(template) => (&template.metadata, json!(template.spec)),
+    };
+    if let Some(replicas) = spec.get_mut("replicas").filter(|replicas| replicas.is_null()) {
+        *replicas = live["spec"]["replicas"].clone();
+    }
+    if live["spec"].to_string().contains(REDACTED) {
+        eprintln!("This token cannot read env values and other secrets, so they are not compared.");
+        redact_secrets(&mut spec);
+    }
+    let wanted = json!({"metadata": {"labels": metadata.labels, "annotations": metadata.annotations}, "spec": spec});
+    let (labels, annotations) = (&live["metadata"]["labels"], &live["metadata"]["annotations"]);
+    let mut changes = diff(
+        &json!({"metadata": {"labels": labels, "annotations": annotations}, "spec": live["spec"]}),
+        &wanted,
+    );
+    // An apply keeps what games and matchmakers have put on a server.
+    let is_kept = |one: &Difference| one.path.starts_with("metadata.") && one.to.is_null();
+    changes.retain(|one| !(matches!(declared, Declared::GameServer(_)) && is_kept(one)));
+    changes
+}
+
+pub(super) fn print_changes(changes: &[Difference]) -> anyhow::Result<()> {
+    changes.iter().try_for_each(|Difference { path, from, to }| {
+        say(printable(&match (from, to) {
+            (Value::Null, _) => format!("  + {path}: {to}"),
+            (_, Value::Null) => format!("  - {path}: {from}"),
+            _ => format!("  ~ {path}: {from} -> {to}"),
+        }))
+    })
+}

@@ -1,0 +1,112 @@
+//! Draining and quarantining.
+
+use anyhow::{Context, ensure};
+use jiff::SignedDuration;
+use reqwest::Method;
+use serde_json::json;
+use stadion_domain::name::{Name, dns_subdomain};
+use stadion_protocol::{
+    client::{Client, send},
+    rest::ClusterInfo,
+};
+
+use super::{
+    duration,
+    gateway::{GatewayFlags, NamespaceFlag},
+    kind::{Kind, Named},
+    output::say,
+};
+
+#[derive(clap::Args)]
+pub(crate) struct Drain {
+    /// fleet, gameserver or node, and its name: KIND NAME or KIND/NAME
+    #[arg(required = true, num_args = 1..=2, value_name = "KIND NAME")]
+    words: Vec<String>,
+    /// How long games are told that they have [default: 1h]
+    #[arg(long, value_parser = duration, value_name = "TIME")]
+    deadline: Option<SignedDuration>,
+    /// Shown to the games
+    #[arg(long)]
+    reason: Option<String>,
+    /// End the matches that are still running at the deadline
+    #[arg(long)]
+    force: bool,
+    /// End the drain instead
+    #[arg(long, conflicts_with_all = ["deadline", "reason", "force"])]
+    cancel: bool,
+    /// A node's cluster [default: the only one]
+    #[arg(long)]
+    cluster: Option<Name>,
+    #[command(flatten)]
+    namespace: NamespaceFlag,
+    #[command(flatten)]
+    gateway: GatewayFlags,
+}
+
+impl Drain {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let (client, subject) = (self.gateway.client()?, self.words.join("/"));
+        let path = self.path(&client, &subject).await? + "/drain";
+        if self.cancel {
+            send(client.request(Method::DELETE, &path)).await?;
+            return say(format_args!("{subject} is no longer draining"));
+        }
+        let seconds = self.deadline.map(|time| time.as_secs());
+        let body = json!({"deadlineSeconds": seconds, "reason": self.reason, "force": self.force});
+        send(client.request(Method::PUT, &path).json(&body)).await?;
+        let matches = if self.force { "end at the deadline" } else { "play out" };
+        say(format_args!("{subject} is draining; any matches {matches}"))
+    }
+
+    async fn path(&self, client: &Client, subject: &str) -> anyhow::Result<String> {
+        const USAGE: &str = "say what: stadion drain fleet|gameserver|node NAME";
+        let (kind, name) = subject.split_once('/').context(USAGE)?;
+        if ["node", "nodes"].contains(&kind) {
+            dns_subdomain(name).context("the node's name")?;
+            return Ok(format!("/v1/clusters/{}/nodes/{name}", self.cluster(client).await?));
+        }
+        ensure!(self.cluster.is_none(), "--cluster is only for a node");
+        let kind = <Kind as clap::ValueEnum>::from_str(kind, true).ok();
+        let kind =
+            kind.filter(|kind| matches!(kind, Kind::Fleet | Kind::GameServer)).context(USAGE)?;
+        Ok(kind.path(
+            &self.namespace.or_default(),
+            &name.parse().with_context(|| format!("the {kind}'s name"))?,
+        ))
+    }
+
+    async fn cluster(&self, client: &Client) -> anyhow::Result<Name> {
+        if let Some(name) = &self.cluster {
+            return Ok(name.clone());
+        }
+        let all = <[ClusterInfo; 1]>::try_from(client.list("/v1/clusters", &[]).await?);
+        all.ok().map(|[only]| only.name).context("say which cluster the node is in, with --cluster")
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Quarantine {
+    #[command(flatten)]
+    server: Named,
+    /// Kept in its status and in the log
+    #[arg(long)]
+    reason: Option<String>,
+    /// Put it back instead
+    #[arg(long, conflicts_with = "reason")]
+    cancel: bool,
+    #[command(flatten)]
+    gateway: GatewayFlags,
+}
+
+impl Quarantine {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let (client, name) = (self.gateway.client()?, self.server.name(Kind::GameServer)?);
+        let path = self.server.path(Kind::GameServer, "/quarantine")?;
+        if self.cancel {
+            send(client.request(Method::DELETE, &path)).await?;
+            return say(format_args!("gameserver/{name} is no longer quarantined"));
+        }
+        send(client.request(Method::PUT, &path).json(&json!({"reason": self.reason}))).await?;
+        say(format_args!("gameserver/{name} is quarantined; delete it when you are done with it"))
+    }
+}

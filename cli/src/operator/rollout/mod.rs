@@ -1,0 +1,132 @@
+//! A fleet's revisions, and steering its rollouts.
+
+mod status;
+
+use anyhow::Context;
+use reqwest::Method;
+use serde_json::{Value, json};
+use stadion_protocol::{
+    client::fetch,
+    rest::{Fleet, RevisionInfo},
+};
+
+use super::{
+    diff::print_changes,
+    gateway::GatewayFlags,
+    kind::{Kind, Named},
+    output::{
+        Column::{self, Age, Field},
+        Format, FormatFlag, printable, say,
+    },
+};
+
+const COLUMNS: [Column; 6] = [
+    Field("REVISION", "/number"),
+    Field("CAUSE", "/cause"),
+    Field("BY", "/actor/name"),
+    Age("AGE", "/time"),
+    Field("CHANGED", "/changed"),
+    Field("REASON", "/reason"),
+];
+const CHANGES_IN_A_ROW: usize = 3;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Rollout {
+    /// Wait until it is complete; exits with 3 if it is rolled back or replaced, and 4 on timing out
+    Status(status::Status),
+    /// List the revisions, with who made them
+    History(History),
+    /// Hold it at the share that it has reached
+    Pause(Subject),
+    /// Lift a pause, or end a canary's step that has no duration
+    Resume(Subject),
+    /// Go back to an earlier revision
+    Undo {
+        #[command(flatten)]
+        subject: Subject,
+        /// [default: the last one that was not itself undone]
+        #[arg(long, value_name = "NUMBER")]
+        to_revision: Option<u32>,
+    },
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Subject {
+    #[command(flatten)]
+    fleet: Named,
+    #[command(flatten)]
+    gateway: GatewayFlags,
+}
+
+impl Rollout {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let (subject, verb, body) = match self {
+            Self::Status(status) => return status.run().await,
+            Self::History(history) => return history.run().await,
+            Self::Pause(subject) => (subject, "pause", None),
+            Self::Resume(subject) => (subject, "resume", None),
+            Self::Undo { subject, to_revision } => {
+                (subject, "undo", Some(json!({"revision": to_revision})))
+            }
+        };
+        let path = subject.fleet.path(Kind::Fleet, &format!("/rollout/{verb}"))?;
+        let request = subject.gateway.client()?.request(Method::POST, &path);
+        let Fleet { metadata, status, .. } =
+            fetch(body.iter().fold(request, |request, body| request.json(body))).await?;
+        let paused = if status.rollout.paused { "paused, and " } else { "" };
+        say(format_args!(
+            "fleet/{} is {paused}at revision {}, which gets {}% of allocations",
+            metadata.name, status.revision, status.rollout.weight
+        ))
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct History {
+    #[command(flatten)]
+    subject: Subject,
+    /// Show all that this one changed
+    #[arg(long, value_name = "NUMBER")]
+    revision: Option<u32>,
+    #[command(flatten)]
+    format: FormatFlag,
+}
+
+impl History {
+    async fn run(self) -> anyhow::Result<()> {
+        let (Subject { fleet, gateway }, format) = (self.subject, self.format.output);
+        let mut revisions: Vec<RevisionInfo> =
+            gateway.client()?.list(&fleet.path(Kind::Fleet, "/revisions")?, &[]).await?;
+        revisions.reverse();
+        let Some(number) = self.revision else {
+            return format.print(
+                &json!({"items": revisions}),
+                &COLUMNS,
+                &Vec::from_iter(revisions.iter().map(row)),
+            );
+        };
+        let first = revisions.iter().find(|revision| revision.number == number);
+        let first = first.with_context(|| format!("the fleet has had no revision {number}"))?;
+        if format != Format::Table {
+            return format.print(first, &[], &[]);
+        }
+        say(format_args!(
+            "revision {number}, by {} at {:.0}",
+            printable(&first.actor.name),
+            first.time
+        ))?;
+        print_changes(&first.changes)
+    }
+}
+
+/// With the last word of its first few changes.
+fn row(revision: &RevisionInfo) -> Value {
+    let words = revision
+        .changes
+        .iter()
+        .filter_map(|change| change.path.trim_end_matches(".value").rsplit('.').next());
+    let more = (revision.changes.len() > CHANGES_IN_A_ROW).then_some("...");
+    let mut row = json!(revision);
+    row["changed"] = words.take(CHANGES_IN_A_ROW).chain(more).collect();
+    row
+}

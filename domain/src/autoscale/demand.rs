@@ -1,0 +1,69 @@
+//! How fast a fleet's servers are taken, and how long new ones take.
+
+use std::collections::VecDeque;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+const BUCKET_SECONDS: i64 = 5;
+/// In buckets. The first gives the steady rate, and the others notice a rush.
+const WINDOWS: [i64; 3] = [60, 12, 2];
+const STARTUPS: usize = 16;
+const UNMEASURED_STARTUP_MILLIS: u32 = 30_000;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Demand {
+    /// The recent buckets in which any server was taken, each with how many.
+    taken: VecDeque<(i64, u32)>,
+    /// The latest, from creation to Ready, in milliseconds.
+    startups: VecDeque<u32>,
+}
+
+fn bucket(time: Timestamp) -> i64 {
+    time.as_second() / BUCKET_SECONDS
+}
+
+impl Demand {
+    pub(crate) fn note_taken(&mut self, time: Timestamp) {
+        let now = bucket(time);
+        match self.taken.back_mut().filter(|(last, _)| *last >= now) {
+            Some((_, count)) => *count = count.saturating_add(1),
+            None => {
+                self.taken.retain(|(earlier, _)| now - earlier <= WINDOWS[0]);
+                self.taken.push_back((now, 1));
+            }
+        }
+    }
+
+    pub(crate) fn note_startup(&mut self, time: SignedDuration) {
+        self.startups.push_front(time.as_millis().clamp(0, u32::MAX.into()) as u32);
+        self.startups.truncate(STARTUPS);
+    }
+
+    /// Three in four are no slower. One that waited for a new node does not count for all.
+    pub fn startup_millis(&self) -> u32 {
+        let mut sorted = Vec::from(self.startups.clone());
+        sorted.sort_unstable();
+        sorted.get(sorted.len() * 3 / 4).copied().unwrap_or(UNMEASURED_STARTUP_MILLIS)
+    }
+
+    /// The rate to prepare for. A short window counts only for what chance cannot explain, and that
+    /// counts twice: a rush may grow, and the log does not see the requests that were refused.
+    pub fn per_second(&self, now: Timestamp) -> f64 {
+        let [steady, short @ ..] = WINDOWS.map(|window| {
+            (f64::from(self.taken_in(window, bucket(now))), (window * BUCKET_SECONDS) as f64)
+        });
+        let steady = steady.0 / steady.1;
+        let rush = short.map(|(count, seconds)| (count - 2.0 * count.sqrt()) / seconds - steady);
+        steady + 2.0 * rush.into_iter().fold(0.0, f64::max)
+    }
+
+    /// The present bucket is not yet full, so it counts only once it outdoes the one that it replaces.
+    fn taken_in(&self, window: i64, present: i64) -> u32 {
+        let ending_at = |last: i64| {
+            let within = self.taken.iter().filter(|(at, _)| (0..window).contains(&(last - at)));
+            within.fold(0, |sum: u32, (_, count)| sum.saturating_add(*count))
+        };
+        ending_at(present).max(ending_at(present - 1))
+    }
+}

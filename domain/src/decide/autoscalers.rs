@@ -1,0 +1,156 @@
+//! Declaring autoscalers, and carrying out what they find.
+
+use std::sync::Arc;
+
+use super::{Decided, Draft, fleets};
+use crate::{
+    autoscale::{Advice, Assessment, Autoscaler, Sizing, Ticket},
+    command::{Outcome, Target},
+    event::{Event, Subject},
+    id::{AutoscalerUid, FleetUid, Ref},
+    input::Invalid,
+    metadata::Metadata,
+    name::{Name, Namespace},
+    refusal::Refusal,
+    server::Manager,
+    spec::{Kind, MAX_REPLICAS, autoscaler::AutoscalerSpec},
+};
+
+pub(super) fn declare(
+    d: &mut Draft,
+    (namespace, name): (&Namespace, &Name),
+    existing: Option<&Autoscaler>,
+    metadata: &Metadata,
+    spec: &Arc<AutoscalerSpec>,
+) -> Result<(), Refusal> {
+    if existing.is_some_and(|old| old.metadata == *metadata && old.spec == *spec) {
+        return Ok(());
+    }
+    check_ends(d, existing, spec)?;
+    let fleet = spec.fleet_name.clone().unwrap_or_default();
+    if let Some(first) =
+        d.state().autoscaler_of(namespace, &fleet).filter(|first| first.name != *name)
+    {
+        return Err(Refusal::Conflict(format!(
+            "Fleet {namespace}/{fleet} already has the autoscaler {}: change or delete that one",
+            first.name
+        )));
+    }
+    if let Some(old) = existing.filter(|old| old.spec.fleet_name != spec.fleet_name) {
+        let_go(d, old);
+    }
+    let uid = existing.map_or_else(|| AutoscalerUid::random(d.entropy), |old| old.uid);
+    let subject = Subject {
+        namespace: Some(namespace.clone()),
+        autoscaler: Some(Ref { name: name.clone(), uid }),
+        fleet: d.state().fleet_named(namespace, &fleet).map(|fleet| fleet.reference()),
+        ..Subject::default()
+    };
+    let (metadata, spec) = (metadata.clone(), spec.clone());
+    let event = match existing {
+        Some(_) => Event::AutoscalerConfigured { metadata, spec },
+        None => Event::AutoscalerCreated { manager: Manager::Api, metadata, spec },
+    };
+    d.emit(subject, event);
+    Ok(())
+}
+
+/// A new schedule that is already over is a mistake. One that has run its course may stay in the file.
+fn check_ends(
+    d: &Draft,
+    existing: Option<&Autoscaler>,
+    spec: &AutoscalerSpec,
+) -> Result<(), Invalid> {
+    let end = |entry: &crate::spec::autoscaler::Policy| entry.timetable()?.between.end();
+    let known: Vec<_> =
+        existing.iter().flat_map(|old| old.spec.entries()).filter_map(end).collect();
+    let is_stale = |entry| end(entry).is_some_and(|end| end < d.now && !known.contains(&end));
+    let Some(index) = spec.entries().iter().position(is_stale) else { return Ok(()) };
+    let entry =
+        if spec.policy.timetable().is_some() { String::new() } else { format!(".chain[{index}]") };
+    Err(Invalid::field(
+        &format!("spec.policy{entry}.schedule.between.end"),
+        "must not be in the past",
+    ))
+}
+
+/// The fleet keeps the size that it has.
+fn let_go(d: &mut Draft, autoscaler: &Autoscaler) {
+    if let Some(fleet) = autoscaler.fleet(d.state()).cloned() {
+        fleets::hand_back(d, &fleet);
+    }
+}
+
+fn emit(d: &mut Draft, autoscaler: &Autoscaler, event: Event) {
+    let subject = Subject::of_autoscaler(autoscaler, autoscaler.fleet(d.state()));
+    d.emit(subject, event);
+}
+
+pub(super) fn delete(d: &mut Draft, target: &Target) -> Decided {
+    let found = d.state().autoscaler_named(&target.namespace, &target.name);
+    let autoscaler = target.check(Kind::FleetAutoscaler, found, |autoscaler| autoscaler.version)?;
+    let_go(d, &autoscaler);
+    emit(d, &autoscaler, Event::AutoscalerRemoved {});
+    Ok(Outcome::Done)
+}
+
+/// The servers that a new size calls for are made in the same commit.
+pub(super) fn scale(d: &mut Draft, uid: AutoscalerUid) -> Decided {
+    if let Some(fleet) = assess(d, uid) {
+        fleets::fill(d, fleet);
+    }
+    Ok(Outcome::Done)
+}
+
+/// Brings a fleet's size up to date, if it has an autoscaler.
+pub(super) fn refresh(d: &mut Draft, fleet: FleetUid) -> Option<FleetUid> {
+    let state = d.state();
+    let fleet = state.fleet(fleet)?;
+    let autoscaler = state.autoscaler_of(&fleet.namespace, &fleet.name)?.uid;
+    assess(d, autoscaler)
+}
+
+/// Returns the fleet, if its size has changed.
+fn assess(d: &mut Draft, uid: AutoscalerUid) -> Option<FleetUid> {
+    let (now, autoscaler) = (d.now, d.state().autoscaler(uid)?.clone());
+    let Assessment { verdict, resize } = autoscaler.assess(d.state(), now);
+    let policy = verdict.policy.clone();
+    if verdict != autoscaler.verdict {
+        emit(d, &autoscaler, Event::AutoscalerStatusChanged(verdict));
+    }
+    let (Sizing { replicas, reason, inputs, .. }, fleet) =
+        (resize?, autoscaler.fleet(d.state())?.clone());
+    let event = Event::FleetAutoscaled {
+        location: Name::default(),
+        from: fleet.target(),
+        to: replicas,
+        policy: policy?,
+        reason: reason.into(),
+        inputs: inputs.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
+    };
+    emit(d, &autoscaler, event);
+    Some(fleet.uid)
+}
+
+pub(super) fn advise(
+    d: &mut Draft,
+    Ticket { autoscaler, version, entry }: Ticket,
+    advice: &Advice,
+) -> Decided {
+    let is_asking =
+        |one: &&Arc<Autoscaler>| one.version == version && one.verdict.asking.contains(&entry);
+    let Some(autoscaler) = d.state().autoscaler(autoscaler).filter(is_asking).cloned() else {
+        return Ok(Outcome::Done);
+    };
+    let most = autoscaler.spec.max_external_replicas.unwrap_or(MAX_REPLICAS);
+    let advice = match advice {
+        Advice::Replicas(replicas) if *replicas > most => Advice::Failed(
+            format!("it asked for {replicas} replicas, and the limit is {most}").into(),
+        ),
+        other => other.clone(),
+    };
+    if autoscaler.advice.get(&entry) != Some(&advice) {
+        emit(d, &autoscaler, Event::AutoscalerAdvised { entry, advice });
+    }
+    scale(d, autoscaler.uid)
+}

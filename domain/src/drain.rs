@@ -1,0 +1,112 @@
+//! Taking servers out of service without ending their matches.
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::{
+    input::{Field, Invalid, checked, decode},
+    name::Text,
+};
+
+/// A game reads its notice from these two annotations.
+pub const DEADLINE_ANNOTATION: &str = "stadion.dev/drain-deadline";
+pub const REASON_ANNOTATION: &str = "stadion.dev/drain-reason";
+/// Each new pod is told to keep off all of them.
+pub const MAX_DRAINED_NODES: usize = 200;
+const DEFAULT_SECONDS: u32 = 3600;
+const MAX_SECONDS: u32 = 30 * 86_400;
+const MAX_REASON: usize = 256;
+
+/// A server drains for as long as it has any of these, and each is lifted by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DrainCause {
+    Server,
+    Node,
+    Fleet,
+    /// Kubernetes is taking its node or its pod away.
+    Platform,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+pub struct Notice {
+    /// By when the game should have ended its match.
+    pub deadline: Timestamp,
+    pub reason: Text,
+    /// Whether a match that is still running at the deadline is ended.
+    pub force: bool,
+}
+
+/// What an agent sees coming.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Warning {
+    pub reason: Text,
+    pub deadline: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct DrainRequest {
+    /// How long games are told that they have. An hour if left out.
+    #[schema(maximum = 2_592_000)]
+    pub deadline_seconds: Option<u32>,
+    /// Shown to the games.
+    #[schema(max_length = 256)]
+    pub reason: Option<String>,
+    /// End the matches that are still running at the deadline.
+    pub force: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct QuarantineRequest {
+    #[schema(max_length = 256)]
+    pub reason: Option<String>,
+}
+
+fn check_reason(reason: Option<&String>, at: &Field) {
+    let fits = reason.is_none_or(|reason| (1..=MAX_REASON).contains(&reason.chars().count()));
+    at.key("reason").require(fits, format_args!("must be 1 to {MAX_REASON} characters"));
+}
+
+impl DrainRequest {
+    pub fn parse(body: Value) -> Result<Self, Invalid> {
+        checked(|at| {
+            let request: Self = decode(body, at)?;
+            let fits = request.deadline_seconds.is_none_or(|seconds| seconds <= MAX_SECONDS);
+            at.key("deadlineSeconds").require(fits, "must be at most 30 days");
+            check_reason(request.reason.as_ref(), at);
+            Some(request)
+        })
+    }
+
+    pub fn notice(&self, usual_reason: &str, now: Timestamp) -> Notice {
+        let time =
+            SignedDuration::from_secs(self.deadline_seconds.unwrap_or(DEFAULT_SECONDS).into());
+        Notice {
+            deadline: now.checked_add(time).unwrap_or(now),
+            reason: self.reason.as_deref().unwrap_or(usual_reason).into(),
+            force: self.force,
+        }
+    }
+}
+
+impl QuarantineRequest {
+    /// Its reason.
+    pub fn parse(body: Value) -> Result<Text, Invalid> {
+        checked(|at| {
+            let Self { reason } = decode(body, at)?;
+            check_reason(reason.as_ref(), at);
+            Some(reason.as_deref().unwrap_or("no reason was given").into())
+        })
+    }
+}
+
+impl Warning {
+    pub fn notice(&self, now: Timestamp) -> Notice {
+        let usual = DrainRequest::default().notice(&self.reason, now);
+        Notice { deadline: self.deadline.unwrap_or(usual.deadline), ..usual }
+    }
+}

@@ -1,0 +1,241 @@
+//! What each event does to one fleet: its own events, and those of its servers.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::{
+    drain::DrainRequest,
+    event::{Demise, Event, Record},
+    fleet::{Failure, Fleet, Mishap, Revision},
+    pod::Binding,
+    rollout::{Rollback, Trial},
+    server::{Origin, Server, ServerState},
+};
+
+impl Fleet {
+    pub(super) fn new(record: &Record) -> Option<Self> {
+        let Event::FleetCreated { manager, metadata, settings, revision } = record.event.clone()
+        else {
+            return None;
+        };
+        let identity = record.subject.fleet.clone()?;
+        Some(Self {
+            uid: identity.uid,
+            namespace: record.subject.namespace.clone()?,
+            name: identity.name,
+            manager,
+            metadata,
+            settings,
+            sizes: Default::default(),
+            highest_revision: revision.number,
+            current: revision,
+            earlier: Vec::new(),
+            revised_at: record.time,
+            readied: 0,
+            restored: false,
+            trial: None,
+            paused: None,
+            rolled_back: None,
+            drain: None,
+            tallies: Default::default(),
+            totals: Default::default(),
+            retries: Default::default(),
+            last_failure: None,
+            last_mishap: Mishap::default(),
+            last_stall: None,
+            allocations: 0,
+            demand: Default::default(),
+            version: record.position,
+            created_at: record.time,
+            deleted_at: None,
+            forced: false,
+        })
+    }
+
+    pub(super) fn evolve(&mut self, record: &Record) {
+        let (time, version) = (record.time, std::mem::replace(&mut self.version, record.position));
+        match record.event.clone() {
+            Event::FleetConfigured { metadata, settings } => {
+                (self.metadata, self.settings) = (metadata, settings);
+            }
+            Event::FleetRevised { revision } => {
+                // A revision that has been trusted with every match is the one to go back to.
+                let is_trusted = std::mem::take(&mut self.restored)
+                    || (self.is_proven() && self.canary_step().is_none() && self.share() == 100);
+                let fallback = if is_trusted { Some(self.current.number) } else { self.fallback() };
+                self.take_up(revision, fallback, time);
+            }
+            Event::FleetRolledBack { revision, from, reason } => {
+                self.take_up(revision, None, time);
+                self.restored = true;
+                self.rolled_back = reason.map(|reason| Rollback { revision: from, reason, time });
+            }
+            Event::FleetRollbackAccepted {} => self.rolled_back = None,
+            Event::FleetPaused { share } => self.paused = Some(share),
+            Event::FleetResumed {} => {
+                self.paused = None;
+                self.restart_step(time);
+            }
+            Event::FleetScaled { location, to, .. } => {
+                self.sizes.entry(location).or_default().declared = to
+            }
+            Event::FleetSizeHandedBack {} => {
+                self.sizes
+                    .values_mut()
+                    .for_each(|size| size.declared = size.computed.take().unwrap_or(size.declared));
+            }
+            Event::FleetDrainBegan(notice) => self.drain = Some(notice),
+            Event::FleetDrainEnded {} => {
+                self.drain = None;
+                self.restart_step(time);
+            }
+            Event::FleetDeletionRequested { force } => {
+                self.deleted_at.get_or_insert(time);
+                self.forced = force;
+                self.drain.get_or_insert(
+                    DrainRequest::default().notice("its fleet is being deleted", time),
+                );
+            }
+            // The rest is status, which must not make a user's `If-Match` fail.
+            event => {
+                self.version = version;
+                self.progress(event, time);
+            }
+        }
+    }
+
+    fn progress(&mut self, event: Event, time: Timestamp) {
+        match (event, &mut self.trial) {
+            (Event::FleetAutoscaled { location, to, .. }, _) => {
+                self.sizes.entry(location).or_default().computed = Some(to);
+            }
+            (Event::FleetCanaryAdvanced { step }, Some(trial)) => {
+                trial.step = step;
+                self.restart_step(time);
+            }
+            (Event::FleetRolledOut { .. }, _) => {
+                self.trial = None;
+                self.forget_spent_revisions();
+            }
+            _ => {}
+        }
+    }
+
+    fn restart_step(&mut self, time: Timestamp) {
+        self.trial.iter_mut().for_each(|trial| trial.step_since = trial.step_since.and(Some(time)));
+    }
+
+    fn take_up(&mut self, revision: Arc<Revision>, fallback: Option<u32>, time: Timestamp) {
+        let number = revision.number;
+        self.earlier.push(std::mem::replace(&mut self.current, revision));
+        self.highest_revision = self.highest_revision.max(number);
+        (self.revised_at, self.readied) = (time, self.tally_of(number).ready);
+        (self.rolled_back, self.paused) = (None, self.paused.and(Some(0)));
+        self.trial = fallback.filter(|fallback| *fallback != number).map(|fallback| Trial {
+            fallback,
+            step: 0,
+            step_since: (self.readied > 0).then_some(time),
+            progress_at: time,
+            matches: 0,
+            crashes: 0,
+        });
+        // A new template deserves a fresh try.
+        self.retries.clear();
+        self.forget_spent_revisions();
+    }
+
+    fn forget_spent_revisions(&mut self) {
+        let fallback = self.fallback();
+        let Self { earlier, current, tallies, .. } = self;
+        let is_needed = |number| tallies.contains_key(&number) || fallback == Some(number);
+        earlier.retain(|old| old.number != current.number && is_needed(old.number));
+    }
+
+    pub(super) fn recount(&mut self, before: Option<&Server>, after: Option<&Server>) {
+        for (server, step) in [(after, 1), (before, -1)] {
+            if let Some((server, (_, revision))) = server.and_then(|s| Some((s, s.revision()?))) {
+                self.tallies.entry(revision).or_default().count(server, step);
+            }
+        }
+        self.totals.recount(before, after);
+        if after.is_none() {
+            self.tallies.retain(|_, tally| tally.all() > 0);
+            self.forget_spent_revisions();
+        }
+    }
+
+    /// Learns from an event of one of its servers, which is here as it was before.
+    pub(super) fn note(&mut self, server: Option<&Server>, record: &Record) -> Option<()> {
+        let time = record.time;
+        if let Event::ServerCreated { origin: Origin::Fleet { revision, attempt, .. } } =
+            record.event
+        {
+            return self.note_creation(revision, attempt, time);
+        }
+        let (server, (_, revision)) = (server?, server?.revision()?);
+        let is_current = revision == self.current.number;
+        let trial = self.trial.as_mut().filter(|_| is_current);
+        match &record.event {
+            Event::ServerAllocated { .. } | Event::ServerSelfAllocated {} => {
+                self.allocations += 1;
+                if server.state != ServerState::Allocated {
+                    self.demand.note_taken(time);
+                    trial?.matches += 1;
+                }
+            }
+            Event::ServerBecameReady {} if server.first_ready_at.is_none() => {
+                self.demand.note_startup(time.duration_since(server.created_at));
+                self.readied = self.readied.saturating_add(is_current.into());
+                let trial = trial?;
+                (trial.progress_at, trial.step_since) = (time, trial.step_since.or(Some(time)));
+            }
+            Event::ServerStallChanged { reason } => self.last_stall = Some(reason.clone()?),
+            Event::ServerShutDown(Demise { retry: None, .. }) => {}
+            Event::ServerBecameUnhealthy(demise)
+            | Event::ServerPodRefused(demise)
+            | Event::ServerShutDown(demise) => {
+                // A lost pod or node is not the build's doing. An exit is, and so are missed pings.
+                let fell_silent = matches!(record.event, Event::ServerBecameUnhealthy(_))
+                    && record.cause.call.is_some();
+                if let Some(trial) = trial.filter(|_| was_working(server)) {
+                    trial.crashes += u32::from(fell_silent || demise.exit_code.is_some());
+                }
+                self.note_failure(server, revision, demise, time);
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn note_creation(&mut self, revision: u32, attempt: u32, time: Timestamp) -> Option<()> {
+        let begins_a_wait =
+            revision == self.current.number && self.trial.is_some() && !self.is_trying(time);
+        self.trial.iter_mut().filter(|_| begins_a_wait).for_each(|trial| trial.progress_at = time);
+        let retries = self.retries.get_mut(&revision)?;
+        retries
+            .remove(retries.iter().position(|retry| retry.attempt == attempt && retry.at <= time)?);
+        Some(())
+    }
+
+    fn note_failure(&mut self, server: &Server, revision: u32, demise: &Demise, time: Timestamp) {
+        if let Some(retry) = demise.retry {
+            self.retries.entry(revision).or_default().push(retry);
+        }
+        let (game_server_name, reason) = (server.name.clone(), demise.reason.clone());
+        self.last_mishap = match server.pod {
+            Binding::Unbound => Mishap::Refused,
+            _ if server.is_draining() => Mishap::Displaced,
+            _ => Mishap::Ended,
+        };
+        self.last_failure = Some(Failure { game_server_name, reason, time });
+    }
+}
+
+/// Whether it had been Ready or had a match, and nobody was taking it away.
+fn was_working(server: &Server) -> bool {
+    let was_left_alone = !server.is_draining()
+        && server.quarantine.is_none()
+        && !matches!(server.pod, Binding::Terminating(_));
+    was_left_alone && (server.first_ready_at.is_some() || server.has_served)
+}

@@ -1,0 +1,133 @@
+//! A fleet's past revisions. The state keeps only those that have servers, so they come from the log.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use serde_json::json;
+use stadion_domain::{
+    diff::diff,
+    event::{Event, Record},
+    fleet::{Fleet, Revision},
+    id::Position,
+    name::{Name, Namespace},
+    refusal::Refusal,
+    spec::ServerTemplate,
+};
+use stadion_eventlog::{Filter, History};
+use stadion_projector::Selection;
+use stadion_protocol::rest::{DEFAULT_PAGE, Page, RevisionCause, RevisionInfo, redact_secrets};
+
+use crate::{auth::Caller, error::ApiError};
+
+pub(crate) struct Revisions {
+    pub fleet: Fleet,
+    history: History,
+    head: Position,
+}
+
+fn revision_in(record: &Record) -> Option<&Arc<Revision>> {
+    match &record.event {
+        Event::FleetCreated { revision, .. }
+        | Event::FleetRevised { revision }
+        | Event::FleetRolledBack { revision, .. } => Some(revision),
+        _ => None,
+    }
+}
+
+impl Revisions {
+    pub async fn of(caller: &Caller, namespace: &Namespace, name: &Name) -> Result<Self, ApiError> {
+        let mut reader = caller.reader().await?;
+        let fleet = reader.fleets(&Selection::one(Some(namespace), name)).await?.items.pop();
+        let fleet = fleet.ok_or_else(|| Refusal::NotFound(format!("Fleet {namespace}/{name}")))?;
+        Ok(Self { fleet, history: caller.app.log.history(), head: reader.position() })
+    }
+
+    /// Newest first. An earlier fleet of the same name is left out.
+    async fn before(&self, end: Option<Position>, limit: usize) -> Result<Vec<Record>, ApiError> {
+        let filter = Filter {
+            namespace: Some(self.fleet.namespace.clone()),
+            fleet: Some(self.fleet.name.clone()),
+            types: vec!["FleetCreated", "FleetRevised", "FleetRolledBack"],
+            ..Filter::default()
+        };
+        let span = (Position::default(), end.unwrap_or(self.head.next()));
+        let mut records = self.history.before(span, &filter, limit).await?.records;
+        records.retain(|record| record.subject.fleet == Some(self.fleet.reference()));
+        Ok(records)
+    }
+
+    pub async fn page(
+        &self,
+        cursor: Option<Position>,
+        limit: usize,
+        hide_env: bool,
+    ) -> Result<Page<RevisionInfo>, ApiError> {
+        // One more than is shown, for the last to be compared with.
+        let records = self.before(cursor, limit + 1).await?;
+        let shown = |template: &ServerTemplate| {
+            let mut shown = json!(template);
+            if hide_env {
+                redact_secrets(&mut shown);
+            }
+            shown
+        };
+        let describe = |(index, record): (usize, &Record)| {
+            let Revision { number, name, template } = revision_in(record)?.as_ref().clone();
+            let replaced = match record.event {
+                Event::FleetCreated { .. } => &template,
+                _ => &revision_in(records.get(index + 1)?)?.template,
+            };
+            let (cause, reason) = match &record.event {
+                Event::FleetRolledBack { reason: None, .. } => (RevisionCause::Undone, None),
+                Event::FleetRolledBack { reason, .. } => {
+                    (RevisionCause::RolledBack, reason.clone())
+                }
+                _ => (RevisionCause::Applied, None),
+            };
+            Some(RevisionInfo {
+                number,
+                name,
+                position: record.position,
+                time: record.time,
+                actor: record.actor.clone(),
+                cause,
+                reason,
+                changes: diff(&shown(replaced), &shown(&template)),
+                template: ServerTemplate::clone(&template),
+            })
+        };
+        let items: Vec<_> = records.iter().enumerate().take(limit).map_while(describe).collect();
+        let next = items
+            .last()
+            .filter(|_| items.len() < records.len())
+            .map(|last| last.position.to_string());
+        Ok(Page { items, next })
+    }
+
+    /// Without a number, undoing again and again goes ever further back.
+    pub async fn to_go_back_to(&self, number: Option<u32>) -> Result<Arc<Revision>, ApiError> {
+        let (number, mut end) = (number.or(self.fleet.fallback()), None);
+        let mut abandoned = BTreeSet::from([self.fleet.current.number]);
+        while let records @ [.., last] = self.before(end, DEFAULT_PAGE).await?.as_slice() {
+            for (record, revision) in
+                records.iter().filter_map(|record| Some((record, revision_in(record)?)))
+            {
+                if number.map_or(!abandoned.contains(&revision.number), |number| {
+                    number == revision.number
+                }) {
+                    return Ok(revision.clone());
+                }
+                if let Event::FleetRolledBack { from, .. } = record.event {
+                    abandoned.insert(from);
+                }
+            }
+            end = Some(last.position);
+        }
+        let what =
+            number.map_or("An earlier revision".to_owned(), |number| format!("Revision {number}"));
+        Err(Refusal::NotFound(format!(
+            "{what} of Fleet {}/{}",
+            self.fleet.namespace, self.fleet.name
+        ))
+        .into())
+    }
+}

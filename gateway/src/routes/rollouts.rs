@@ -1,0 +1,131 @@
+//! A fleet's revisions, and steering its rollouts.
+
+use actix_web::{HttpRequest, HttpResponse, get, post, web::Payload};
+use serde::Deserialize;
+use stadion_domain::{
+    access::Action,
+    command::Command,
+    id::Position,
+    input::{checked, decode},
+};
+use stadion_protocol::rest::{Fleet, Page, RevisionInfo, Undo};
+use utoipa::{IntoParams, IntoResponses};
+
+use super::{
+    fleets,
+    params::{Conditional, Named},
+};
+use crate::{
+    auth::Caller,
+    error::Reply,
+    input::{self, Limit, Params, parsed},
+    revisions::Revisions,
+};
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub(super) struct RevisionQuery {
+    #[param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100)]
+    limit: Limit,
+    /// The `next` of the page before.
+    #[serde(deserialize_with = "parsed")]
+    #[param(value_type = Option<String>)]
+    cursor: Option<i64>,
+}
+
+#[derive(IntoResponses)]
+#[expect(dead_code, reason = "it is only for the description")]
+enum Steered {
+    /// The fleet
+    #[response(status = 200)]
+    Done(Box<Fleet>),
+    /// There is no such fleet or revision
+    #[response(status = 404)]
+    Missing,
+    /// It is being deleted
+    #[response(status = 409)]
+    Deleted,
+    /// `If-Match` does not match
+    #[response(status = 412)]
+    Changed,
+}
+
+/// List a fleet's revisions
+///
+/// Each time that its template changed, newest first, with who changed what.
+#[utoipa::path(
+    tag = "Rollouts",
+    params(Named, RevisionQuery),
+    responses(
+        (status = 200, description = "One page", body = Page<RevisionInfo>),
+        (status = 404, description = "There is no such fleet"),
+    )
+)]
+#[get("/v1/namespaces/{namespace}/fleets/{name}/revisions")]
+pub(super) async fn list_revisions(
+    caller: Caller,
+    Params(path, RevisionQuery { limit, cursor }): Params<Named, RevisionQuery>,
+) -> Reply {
+    caller.may_in(Action::Audit, &path.namespace)?;
+    let revisions = Revisions::of(&caller, &path.namespace, &path.name).await?;
+    let page =
+        revisions.page(cursor.map(Position), limit.0, !caller.role.may(Action::ReadEnv)).await?;
+    caller.show(&mut HttpResponse::Ok(), &page)
+}
+
+/// Pause a rollout
+///
+/// The new revision keeps the share that it has reached, and a later one gets none. A canary that
+/// fails is still rolled back.
+#[utoipa::path(tag = "Rollouts", params(Named, Conditional), responses(Steered))]
+#[post("/v1/namespaces/{namespace}/fleets/{name}/rollout/pause")]
+pub(super) async fn pause_rollout(
+    caller: Caller,
+    Params(path, _): Params<Named>,
+    request: HttpRequest,
+) -> Reply {
+    caller.may_in(Action::Operate, &path.namespace)?;
+    caller.submit(Command::PauseRollout(path.target(&request)?)).await?;
+    fleets::written(&caller, HttpResponse::Ok(), &path)
+}
+
+/// Resume a rollout
+///
+/// This lifts a pause. Without one, it ends a canary's step that has no duration.
+#[utoipa::path(tag = "Rollouts", params(Named, Conditional), responses(Steered))]
+#[post("/v1/namespaces/{namespace}/fleets/{name}/rollout/resume")]
+pub(super) async fn resume_rollout(
+    caller: Caller,
+    Params(path, _): Params<Named>,
+    request: HttpRequest,
+) -> Reply {
+    caller.may_in(Action::Operate, &path.namespace)?;
+    caller.submit(Command::ResumeRollout(path.target(&request)?)).await?;
+    fleets::written(&caller, HttpResponse::Ok(), &path)
+}
+
+/// Go back to an earlier revision
+///
+/// It gets no canary, and a pause does not hold it.
+#[utoipa::path(
+    tag = "Rollouts",
+    params(Named, Conditional),
+    request_body = Option<Undo>,
+    responses(Steered)
+)]
+#[post("/v1/namespaces/{namespace}/fleets/{name}/rollout/undo")]
+pub(super) async fn undo_rollout(
+    caller: Caller,
+    Params(path, _): Params<Named>,
+    request: HttpRequest,
+    payload: Payload,
+) -> Reply {
+    caller.may_in(Action::Operate, &path.namespace)?;
+    let body = input::options(&request, payload).await?;
+    let Undo { revision } = checked(|at| decode(body, at))?;
+    let revisions = Revisions::of(&caller, &path.namespace, &path.name).await?;
+    let (uid, revision) = (revisions.fleet.uid, revisions.to_go_back_to(revision).await?);
+    caller.submit(Command::UndoRollout { fleet: path.target(&request)?, uid, revision }).await?;
+    fleets::written(&caller, HttpResponse::Ok(), &path)
+}

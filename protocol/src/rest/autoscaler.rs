@@ -1,0 +1,82 @@
+//! Autoscalers, in Agones's shape.
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use stadion_domain::{
+    autoscale::Autoscaler,
+    fleet::Fleet,
+    name::Text,
+    spec::{Kind, autoscaler::AutoscalerSpec},
+};
+use utoipa::ToSchema;
+
+use super::ObjectMeta;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FleetAutoscaler {
+    #[schema(example = "autoscaling.agones.dev/v1")]
+    pub api_version: String,
+    pub kind: Kind,
+    pub metadata: ObjectMeta,
+    pub spec: AutoscalerSpec,
+    #[schema(read_only, required = false)]
+    pub status: AutoscalerStatus,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AutoscalerStatus {
+    /// Its fleet's `status.replicas`.
+    pub current_replicas: u32,
+    pub desired_replicas: u32,
+    pub last_scale_time: Option<Timestamp>,
+    pub last_scale_reason: Option<Text>,
+    /// While false, the fleet keeps its size.
+    pub able_to_scale: bool,
+    /// Whether a minimum or a maximum is deciding the size.
+    pub scaling_limited: bool,
+    /// The type of the policy in force, or `Chain:ID:TYPE`. Empty if none is.
+    pub last_applied_policy: String,
+    /// Why it cannot scale, or why an entry of its chain is being passed over.
+    pub problem: Option<Text>,
+    /// When a scale-down that is being delayed is due.
+    pub scale_down_time: Option<Timestamp>,
+}
+
+impl AutoscalerStatus {
+    pub fn new(autoscaler: &Autoscaler, fleet: Option<&Fleet>) -> Self {
+        let verdict = autoscaler.verdict.clone();
+        let delay = SignedDuration::from_secs(autoscaler.spec.scale_down_delay_seconds.into());
+        Self {
+            current_replicas: fleet.map_or(0, |fleet| fleet.tally().replicas()),
+            desired_replicas: fleet.map_or(0, Fleet::target),
+            last_scale_time: autoscaler.last_scaled_at,
+            last_scale_reason: autoscaler.last_reason.clone(),
+            able_to_scale: fleet.is_some()
+                && (verdict.policy.is_some() || verdict.problem.is_none()),
+            scaling_limited: verdict.limited,
+            last_applied_policy: verdict.policy.as_deref().unwrap_or_default().to_owned(),
+            problem: verdict.problem,
+            scale_down_time: verdict.hold.and_then(|hold| hold.since.checked_add(delay).ok()),
+        }
+    }
+}
+
+impl FleetAutoscaler {
+    pub fn new(autoscaler: &Autoscaler, fleet: Option<&Fleet>) -> Self {
+        let Autoscaler { namespace, name, uid, metadata, version, created_at, .. } = autoscaler;
+        Self {
+            api_version: Kind::FleetAutoscaler.api_version().to_owned(),
+            kind: Kind::FleetAutoscaler,
+            metadata: ObjectMeta::new(
+                (namespace, name, uid.0),
+                metadata,
+                *version,
+                (*created_at, None),
+            ),
+            spec: AutoscalerSpec::clone(&autoscaler.spec),
+            status: AutoscalerStatus::new(autoscaler, fleet),
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Requests that are guarded, and bounded in time and size.
+
+use std::{sync::Arc, time::Duration};
+
+use reqwest::{
+    Certificate, Client, Response, StatusCode,
+    header::{CONTENT_TYPE, LOCATION},
+    redirect::Policy,
+};
+use stadion_domain::spec::autoscaler::service_namespace;
+use url::Url;
+
+use crate::{ANSWER_LIMIT, CallError, Reach, Target, cache::Cache, error::diagnose, guard::Guard};
+
+const TIME_LIMIT: Duration = Duration::from_secs(15);
+const MAX_REDIRECTS: usize = 5;
+const CLIENTS_KEPT: usize = 64;
+
+pub struct Http {
+    guard: Guard,
+    clients: Cache<Trust, Client>,
+}
+
+#[derive(Clone, PartialEq)]
+enum Trust {
+    /// Without TLS the system's certificates are not loaded; a small image has none.
+    Nobody,
+    System,
+    Bundle(String),
+}
+
+impl Http {
+    pub fn new(reach: Reach) -> Self {
+        Self { guard: Guard(Arc::new(reach)), clients: Cache::new(CLIENTS_KEPT) }
+    }
+
+    pub async fn post(&self, target: Target<'_>, json: Vec<u8>) -> Result<Vec<u8>, CallError> {
+        in_time(async {
+            let url = Url::parse(target.url).map_err(|_| CallError::Url)?;
+            let request = self.client_for(&url, target.ca).await?.post(url);
+            let request = request.header(CONTENT_TYPE, "application/json").body(json);
+            read(request.send().await.map_err(diagnose)?, ANSWER_LIMIT).await
+        })
+        .await
+    }
+
+    /// Follows redirects itself, since each needs the guard, and may need another client.
+    pub async fn get(&self, target: Target<'_>, limit: usize) -> Result<Vec<u8>, CallError> {
+        in_time(async {
+            let mut url = Url::parse(target.url).map_err(|_| CallError::Url)?;
+            for _ in 0..=MAX_REDIRECTS {
+                let request = self.client_for(&url, target.ca).await?.get(url.clone());
+                let response = request.send().await.map_err(diagnose)?;
+                let Some(location) = redirection(&response) else {
+                    return read(response, limit).await;
+                };
+                let next = url.join(location).map_err(|_| CallError::Url)?;
+                if (url.scheme(), next.scheme()) == ("https", "http") {
+                    return Err(CallError::Downgrade);
+                }
+                // An agent has agreed to call this Service, and nothing else in its cluster.
+                if service_namespace(target.url).is_some() && next.origin() != url.origin() {
+                    return Err(CallError::LeavesService);
+                }
+                url = next;
+            }
+            Err(CallError::Redirects)
+        })
+        .await
+    }
+
+    async fn client_for(&self, url: &Url, ca: Option<&str>) -> Result<Client, CallError> {
+        self.guard.admit(url)?;
+        let trust = match (url.scheme(), ca) {
+            ("http", _) => Trust::Nobody,
+            (_, None) => Trust::System,
+            (_, Some(bundle)) => Trust::Bundle(bundle.to_owned()),
+        };
+        if let Some(client) = self.clients.get(&trust) {
+            return Ok(client);
+        }
+        let (guard, key) = (self.guard.clone(), trust.clone());
+        // The system's certificates are read from disk.
+        let built = tokio::task::spawn_blocking(|| build(guard, trust)).await;
+        let client = built.map_err(|_| CallError::Internal)??;
+        self.clients.insert(key, client.clone(), 1);
+        Ok(client)
+    }
+}
+
+fn build(guard: Guard, trust: Trust) -> Result<Client, CallError> {
+    let builder = Client::builder()
+        .user_agent(concat!("stadion/", env!("CARGO_PKG_VERSION")))
+        .http1_only()
+        // A proxy would look names up out of the guard's sight.
+        .no_proxy()
+        .dns_resolver(guard)
+        .redirect(Policy::none())
+        // Calls are seconds apart, and one fails if the server is just closing its connection.
+        .pool_max_idle_per_host(0);
+    match trust {
+        Trust::Nobody => builder.tls_certs_only([]).build().map_err(|_| CallError::Internal),
+        Trust::System => builder.build().map_err(|_| CallError::NoRoots),
+        Trust::Bundle(pem) => Certificate::from_pem_bundle(pem.as_bytes())
+            .ok()
+            .filter(|roots| !roots.is_empty())
+            .and_then(|roots| builder.tls_certs_only(roots).build().ok())
+            .ok_or(CallError::Bundle),
+    }
+}
+
+async fn in_time<T>(call: impl Future<Output = Result<T, CallError>>) -> Result<T, CallError> {
+    tokio::time::timeout(TIME_LIMIT, call).await.map_err(|_| CallError::Timeout(TIME_LIMIT))?
+}
+
+fn redirection(response: &Response) -> Option<&str> {
+    let location = response.headers().get(LOCATION)?.to_str().ok()?;
+    matches!(response.status().as_u16(), 301..=303 | 307 | 308).then_some(location)
+}
+
+async fn read(mut response: Response, limit: usize) -> Result<Vec<u8>, CallError> {
+    if response.status() != StatusCode::OK {
+        return Err(CallError::Status(response.status().as_u16()));
+    }
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(diagnose)? {
+        if body.len() + chunk.len() > limit {
+            return Err(CallError::TooLarge(limit));
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(body)
+}

@@ -1,0 +1,81 @@
+//! The calls that autoscalers make to their users' code: bytes in, bytes out.
+//!
+//! ```text
+//!  post ────────────────────────> http ──> guard ──> a webhook
+//!  run_plugin ──> plugin ── GET ──┘
+//!                   └──> sandbox: a fresh instance, with Extism's imports and a little of WASI
+//! ```
+//!
+//! Neither the URL nor the code behind it is trusted, so every address is checked, and time and
+//! memory are bounded.
+
+mod cache;
+mod consult;
+mod error;
+mod guard;
+mod http;
+mod plugin;
+
+use std::{collections::BTreeMap, net::IpAddr, sync::Arc};
+
+use uuid::Uuid;
+
+pub use self::error::CallError;
+use self::{http::Http, plugin::Plugins};
+
+const MIB: usize = 1 << 20;
+/// The most that a webhook or a plug-in may answer.
+const ANSWER_LIMIT: usize = MIB;
+
+/// Where calls may go.
+#[derive(Clone, Debug, Default)]
+pub struct Reach {
+    /// Whether loopback and private addresses may be called.
+    pub private: bool,
+    /// Host names that are not looked up, but have this address.
+    pub resolve: Vec<(String, IpAddr)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Target<'a> {
+    pub url: &'a str,
+    /// PEM certificates to trust in place of the system's.
+    pub ca: Option<&'a str>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct PluginCall<'a> {
+    /// The same for each call on behalf of one autoscaler.
+    pub caller: Uuid,
+    pub function: &'a str,
+    pub config: &'a BTreeMap<String, String>,
+    /// The module's SHA-256, in hex of either case.
+    pub hash: Option<&'a str>,
+}
+
+/// Clones share their caches and their limits.
+#[derive(Clone)]
+pub struct Outbound {
+    http: Arc<Http>,
+    plugins: Arc<Plugins>,
+}
+
+impl Outbound {
+    pub fn new(reach: Reach) -> Self {
+        Self { http: Arc::new(Http::new(reach)), plugins: Arc::new(Plugins::new()) }
+    }
+
+    pub async fn post(&self, target: Target<'_>, json: Vec<u8>) -> Result<Vec<u8>, CallError> {
+        self.http.post(target, json).await
+    }
+
+    /// Calls a function of the Extism plug-in at `source`. Nothing is kept from call to call.
+    pub async fn run_plugin(
+        &self,
+        source: Target<'_>,
+        call: PluginCall<'_>,
+        input: Vec<u8>,
+    ) -> Result<Vec<u8>, CallError> {
+        self.plugins.run(&self.http, source, call, input).await
+    }
+}

@@ -1,0 +1,140 @@
+//! Rollouts and drains on a real API server, scheduler and kubelet.
+
+use serde_json::{Value, json};
+
+use crate::support::{
+    api::{Api, each},
+    cluster::{NODE, OnKubernetes, kubectl},
+    eventually,
+    manifests::{autoscaler, buffer, demo_game, fleet, script, server},
+    play, tell, text,
+};
+
+const BUFFER: u32 = 3;
+
+/// Starts one match after another until the rollout has reached `phase`, and says which revision each
+/// got. A match begins whenever the last one's server has gone, so the pace is the cluster's own.
+async fn play_until(api: &Api, phase: &str) -> Vec<Value> {
+    let mut revisions = Vec::new();
+    eventually(&format!("the rollout is {phase}"), async || {
+        let status = api.fleet_where("duel", "exists", |_| true).await;
+        let allocation = api.allocate().await.is(201);
+        let name = text(&allocation["gameServerName"]);
+        revisions.push(api.server(name).await["status"]["revision"].take());
+        assert_eq!(play(&allocation, "hello").await, "ACK: hello");
+        tell(&allocation, "EXIT").await;
+        api.server_gone(name).await;
+        (status["rollout"]["phase"] == phase).then_some(())
+    })
+    .await;
+    revisions
+}
+
+#[tokio::test]
+async fn under_steady_allocation_a_good_update_refuses_no_match_and_a_crashing_one_rolls_itself_back()
+ {
+    let Some(k8s) = OnKubernetes::start(&[]).await else { return };
+    let api = &k8s.api;
+    api.apply(&json!([fleet("duel", 0, demo_game()), autoscaler("duel", buffer(BUFFER))])).await;
+    api.fleet_ready("duel", BUFFER).await;
+    let long_match = api.allocate().await.is(201);
+    api.fleet_ready("duel", BUFFER).await;
+
+    let mut good = fleet("duel", 0, demo_game());
+    good["spec"]["template"]["metadata"] = json!({"labels": {"build": "2"}});
+    api.apply(&good).await;
+    let revisions = play_until(api, "Complete").await;
+    assert_eq!(revisions.last().unwrap(), 2, "{revisions:?}");
+
+    let mut crashing = fleet("duel", 0, script("exit 3"));
+    crashing["spec"]["strategy"] = json!({"canary": {"steps": [{"weight": 30, "durationSeconds": 1}], "readyDeadlineSeconds": 20}});
+    api.apply(&crashing).await;
+    assert!(play_until(api, "RolledBack").await.iter().all(|revision| revision == 2));
+    let event = api.event("type=FleetRolledBack").await;
+    assert_eq!([&event["data"]["from"], &event["data"]["revision"]["number"]], [3, 2]);
+    assert!(
+        text(&event["data"]["reason"])
+            .starts_with("none of its servers became Ready in 20 seconds")
+    );
+    assert_eq!(play(&long_match, "still here").await, "ACK: still here");
+}
+
+#[tokio::test]
+async fn a_drained_node_keeps_its_match_loses_its_ready_server_and_gets_no_more() {
+    let Some(k8s) = OnKubernetes::start(&[]).await else { return };
+    let (api, drain) = (&k8s.api, format!("/v1/clusters/test/nodes/{NODE}/drain"));
+    api.apply(&fleet("duel", 2, demo_game())).await;
+    api.fleet_ready("duel", 2).await;
+    let playing = api.allocate().await.is(201);
+    api.put(&drain, &json!({})).await.is(204);
+    let status = api
+        .fleet_where("duel", "has no node", |status| status["conditions"][0]["type"] == "NoNode")
+        .await;
+    assert_eq!([&status["readyReplicas"], &status["allocatedReplicas"]], [0, 1]);
+    assert!(play(&playing, "GAMESERVER").await.contains("its node is being drained"));
+
+    // The pod that waits was made to keep off the node, so it has to be made again.
+    api.delete(&drain).await.is(204);
+    api.fleet_ready("duel", 1).await;
+    assert_eq!(api.server(text(&playing["gameServerName"])).await["status"]["drain"], Value::Null);
+}
+
+#[tokio::test]
+async fn a_terminating_pod_tells_its_game_when_it_will_be_killed() {
+    let Some(k8s) = OnKubernetes::start(&[]).await else { return };
+    let mut spec = demo_game();
+    spec["template"]["spec"]["terminationGracePeriodSeconds"] = json!(300);
+    spec["template"]["spec"]["containers"][0]["lifecycle"] =
+        json!({"preStop": {"sleep": {"seconds": 300}}});
+    k8s.api.apply(&server("doomed", spec)).await;
+    k8s.api.server_in("doomed", "Ready").await;
+    k8s.api.allocate().await.is(201);
+    k8s.kubectl("delete pod doomed --wait=false").finish().ok();
+    let status = k8s
+        .api
+        .server_where("doomed", "is told", |server| server["status"]["drain"].is_object())
+        .await;
+    assert_eq!(
+        status["drain"]["deadline"],
+        k8s.pod("doomed").await["metadata"]["deletionTimestamp"]
+    );
+    assert_eq!(
+        [&status["state"], &status["drain"]["reason"]],
+        ["Allocated", "its pod is being deleted"]
+    );
+}
+
+/// Other tests need the real node, so this one is only an object, and the test writes the pod's status.
+#[tokio::test]
+async fn a_cordon_or_a_parting_taint_gives_notice_for_as_long_as_it_lasts() {
+    let Some(k8s) = OnKubernetes::start(&[]).await else { return };
+    let (node, api) = (&k8s.namespace, &k8s.api);
+    let spec = json!({"taints": [{"key": "test", "effect": "NoSchedule"}]});
+    let status = json!({"addresses": [{"type": "InternalIP", "address": "192.0.2.1"}]});
+    kubectl("create").given(&json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": node}, "spec": spec, "status": status}));
+    let mut spec = demo_game();
+    spec["template"]["spec"]["nodeName"] = json!(node);
+    api.apply(&server("lone", spec)).await;
+    k8s.pod("lone").await;
+    let status = json!({"status": {"podIP": "10.1.0.1", "podIPs": [{"ip": "10.1.0.1"}]}});
+    k8s.kubectl("patch pod lone --subresource=status --type=merge -p")
+        .arg(status.to_string())
+        .finish()
+        .ok();
+    api.server_in("lone", "Scheduled").await;
+    for (command, reason) in [
+        (format!("cordon {node}"), json!("its node is cordoned")),
+        (format!("uncordon {node}"), Value::Null),
+        (
+            format!("taint node {node} ToBeDeletedByClusterAutoscaler=1:NoSchedule"),
+            json!("its node is being removed"),
+        ),
+    ] {
+        kubectl(&command).finish().ok();
+        api.server_where("lone", &command, |server| server["status"]["drain"]["reason"] == reason)
+            .await;
+    }
+    let told = api.events("type=ServerDrainBegan,ServerDrainEnded").await;
+    assert_eq!(each(&told, "/data/cause"), ["platform"; 3]);
+    kubectl(&format!("delete node {node}")).finish().ok();
+}

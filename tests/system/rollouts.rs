@@ -1,0 +1,177 @@
+//! Rollouts, drains and quarantine, as an operator drives them. The games are local processes.
+
+use serde_json::{Value, json};
+use stadion_protocol::sdk::{Empty, sdk_client::SdkClient};
+
+use crate::support::{
+    api::{each, name},
+    installation::{Dev, central},
+    manifests::{demo_game, fleet, podless_fleet, script},
+    play,
+    stage::Stage,
+    tell, text,
+};
+
+fn build(mut spec: Value, version: &str) -> Value {
+    spec["template"]["spec"]["containers"][0]["env"] =
+        json!([{"name": "VERSION", "value": version}]);
+    fleet("duel", 2, spec)
+}
+
+fn save(dev: &Dev, document: &Value) {
+    std::fs::write(dev.home.path().join("fleet.yaml"), serde_saphyr::to_string(document).unwrap())
+        .unwrap();
+}
+
+#[track_caller]
+fn ends(dev: &Dev, line: &str, code: i32, ending: &str) {
+    let finished = dev.run(line);
+    assert_eq!(finished.code, Some(code), "{}{}", finished.stdout, finished.stderr);
+    assert!(finished.stdout.trim_end().ends_with(ending), "{}", finished.stdout);
+}
+
+#[tokio::test]
+async fn a_pipeline_can_see_gate_pause_and_undo_a_rollout_and_no_match_notices() {
+    let dev = Dev::empty().await;
+    let status = "rollout status duel --timeout 150s";
+    save(&dev, &build(demo_game(), "one"));
+    ends(&dev, "diff -f fleet.yaml", 1, "fleet/duel would be created");
+    dev.run("apply -f fleet.yaml").ok();
+    ends(&dev, status, 0, "fleet/duel: revision 1 is rolled out");
+    ends(&dev, "diff -f fleet.yaml", 0, "");
+    ends(&dev, "diff -f absent.yaml", 2, "");
+    assert!(
+        dev.run("rollout undo duel")
+            .error()
+            .contains("An earlier revision of Fleet default/duel was not found")
+    );
+    let playing = dev.api.allocate().await.is(201);
+
+    save(&dev, &build(demo_game(), "two"));
+    let change = r#"containers[game].env[VERSION].value: "one" -> "two""#;
+    ends(&dev, "diff -f fleet.yaml", 1, change);
+    dev.run("rollout pause fleet/duel").ok();
+    dev.run("apply -f fleet.yaml").ok();
+    ends(&dev, "rollout status duel --timeout 0s", 4, "revision 2 is not rolled out yet");
+    ends(&dev, "rollout resume duel", 0, "at revision 2, which gets 100% of allocations");
+    ends(&dev, status, 0, "revision 2 is rolled out");
+    ends(&dev, "rollout history duel --revision 2", 0, change);
+
+    let mut broken = build(script("exit 7"), "three");
+    broken["spec"]["strategy"] = json!({"canary": {"readyDeadlineSeconds": 3}});
+    dev.api.apply(&broken).await;
+    let failed = dev.run(status);
+    assert_eq!(failed.code, Some(3));
+    assert!(
+        failed
+            .stdout
+            .contains("revision 3 was rolled back: none of its servers became Ready in 3 seconds")
+    );
+    ends(&dev, "rollout undo duel", 0, "at revision 1, which gets 100% of allocations");
+    ends(&dev, status, 0, "revision 1 is rolled out");
+
+    let history = dev.run("rollout history duel").ok();
+    let rows: Vec<_> = history
+        .lines()
+        .skip(1)
+        .map(|row| row.split_whitespace().take(3).collect::<Vec<_>>().join(" "))
+        .collect();
+    assert_eq!(
+        rows,
+        [
+            "1 Applied dev",
+            "2 Applied dev",
+            "3 Applied dev",
+            "2 RolledBack system:reconciler",
+            "1 Undone dev"
+        ]
+    );
+    assert_eq!(play(&playing, "still here").await, "ACK: still here");
+}
+
+#[tokio::test]
+async fn revisions_come_in_pages_hide_env_from_viewers_and_begin_anew_with_the_fleet() {
+    let (api, _installation, _gateway) = central().await;
+    let revisions = api.path("fleets/duel/revisions");
+    api.apply(&podless_fleet("duel", 0, "192.0.2.1")).await;
+    api.delete(&api.path("fleets/duel")).await.is(202);
+    for version in ["secret-1", "secret-2", "secret-3"] {
+        api.apply(&build(demo_game(), version)).await;
+    }
+    let all = api.list(&format!("{revisions}?limit=1")).await;
+    assert_eq!(
+        Value::from_iter(all.iter().map(|one| json!([one["number"], one["changes"][0]["from"]]))),
+        json!([[3, "secret-2"], [2, "secret-1"], [1, null]])
+    );
+    let viewer = api.grant(json!({"name": "viewer", "role": "viewer"})).await;
+    assert!(!viewer.get(&revisions).await.is(200).to_string().contains("secret"));
+
+    let undo = api.path("fleets/duel/rollout/undo");
+    api.post(&undo, &json!({"revision": 4})).await.problem(404, "not-found");
+    assert_eq!(
+        api.post(&undo, &json!({"revision": "one", "to": 1})).await.bad_fields(),
+        ["revision", "to"]
+    );
+    assert!(
+        api.post(&undo, &json!({"revision": 1})).await.is(200)["spec"]
+            .to_string()
+            .contains("secret-1")
+    );
+}
+
+/// The agent is simulated.
+#[tokio::test]
+async fn a_game_sees_its_drain_in_the_sdks_watch() {
+    let (stage, sidecar) = Stage::ready().await;
+    let (api, mut game) = (&stage.api, SdkClient::connect(sidecar.grpc_url.clone()).await.unwrap());
+    let mut watch = game.watch_game_server(Empty {}).await.unwrap().into_inner();
+    api.allocate().await.is(201);
+    let path = api.path(&format!("gameservers/{}/drain", stage.name));
+    let bad = json!({"deadlineSeconds": 99_999_999, "reason": "", "froce": true});
+    assert_eq!(api.put(&path, &bad).await.bad_fields(), ["deadlineSeconds", "froce", "reason"]);
+    api.put(&path, &json!({"deadlineSeconds": 600, "reason": "repairs"})).await.is(204);
+    let notice = loop {
+        let annotations = watch.message().await.unwrap().unwrap().object_meta.unwrap().annotations;
+        if let Some(deadline) = annotations.get("stadion.dev/drain-deadline") {
+            break [deadline.clone(), annotations["stadion.dev/drain-reason"].clone()];
+        }
+    };
+    let drain = api.server(&stage.name).await["status"]["drain"].take();
+    assert_eq!(notice, [format!("{}Z", &text(&drain["deadline"])[..19]), "repairs".into()]);
+    sidecar.sees("Allocated").await;
+    sidecar.call("ready").await;
+    assert_eq!(api.server_in(&stage.name, "Shutdown").await["reason"], "it was drained");
+}
+
+#[tokio::test]
+async fn a_server_is_quarantined_and_a_fleet_drained_and_brought_back() {
+    let dev = Dev::empty().await;
+    let api = &dev.api;
+    api.apply(&fleet("duel", 1, demo_game())).await;
+    api.fleet_ready("duel", 1).await;
+    let suspect = api.servers().await.remove(0);
+    dev.run(&format!("quarantine {} --reason odd", name(&suspect))).ok();
+    assert_eq!(
+        each(api.fleet_ready("duel", 1).await["conditions"].as_array().unwrap(), "/type"),
+        ["Quarantined"]
+    );
+    let playing = api.allocate().await.is(201);
+    assert_ne!(playing["gameServerName"], name(&suspect));
+    assert_eq!(play(&suspect["status"], "hello").await, "ACK: hello");
+
+    ends(&dev, "drain fleet duel --deadline 10m --reason repairs", 0, "any matches play out");
+    let server = text(&playing["gameServerName"]);
+    api.server_where(server, "is told", |server| server["status"]["drain"]["reason"] == "repairs")
+        .await;
+    tell(&playing, "EXIT").await;
+    api.server_gone(server).await;
+    assert_eq!(each(&api.servers().await, "/status/reason"), ["quarantined: odd"]);
+    dev.run("drain fleet/duel --cancel").ok();
+    api.fleet_ready("duel", 1).await;
+
+    let doomed = api.allocate().await.is(201);
+    dev.run(&format!("drain gs {} --deadline 0s --force", text(&doomed["gameServerName"]))).ok();
+    api.server_gone(text(&doomed["gameServerName"])).await;
+    assert!(dev.run("drain node typo").error().contains("on the node typo of local was not found"));
+    assert!(dev.run("drain duel").error().contains("say what"));
+}
