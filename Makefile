@@ -22,9 +22,9 @@ lint: ## Check formatting, and run clippy, shellcheck and Biome
 	scripts/lint-shell
 	tests/clients/install lint
 
-bench: ## Measure allocation, the sidecar and autoscaling
+bench: ## Measure allocation, many clusters, the sidecar and autoscaling
 	@scripts/setup dev
-	cargo bench --locked -p stadion --bench allocation --bench sidecar --bench autoscaling --bench day
+	cargo bench --locked -p stadion --bench allocation --bench clusters --bench sidecar --bench autoscaling --bench day
 
 openapi: ## Regenerate the OpenAPI spec from the code
 	UPDATE_OPENAPI=1 cargo test --locked --workspace --test system the_openapi_file

@@ -12,7 +12,7 @@ const ADVICE: [(Kind, &str); 8] = [
     (Kind::Forbidden, "ask an administrator for a token with that right"),
     (Kind::NotFound, "`stadion get` lists what there is, and -n chooses the namespace"),
     (Kind::Invalid, "correct what is named above, and try again"),
-    (Kind::NoServerAvailable, "`stadion get fleets` shows which there are, and what they wait for"),
+    (Kind::NoServerAvailable, "--dry-run shows each cluster, and --wait waits for a server"),
     (Kind::IdempotencyKeyReused, "use a new key for a new request"),
     (Kind::Unavailable, "the gateway's log says more"),
 ];

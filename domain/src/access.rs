@@ -110,6 +110,9 @@ pub struct Token {
     pub cluster: Option<Ref<ClusterUid>>,
     pub issued_at: Timestamp,
     pub expires_at: Timestamp,
+    /// The agent's tokens that end when this one is first used to connect.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub replaces: Vec<TokenId>,
 }
 
 /// A request for a token.

@@ -1,4 +1,4 @@
-//! A cluster, and which clusters can take a server.
+//! A cluster, and whether it is in service.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,11 +11,13 @@ use crate::{
     drain::Notice,
     id::{ClusterUid, Position, Ref},
     link::Link,
-    metadata::Labels,
     name::{Name, Namespace, Text},
     pod::StrayPod,
-    spec::GameServerSpec,
+    spec::{ClusterSpec, REGION_LABEL},
+    state::State,
 };
+
+pub const MAX_CLUSTERS: usize = 500;
 
 #[derive(
     Clone,
@@ -39,15 +41,6 @@ pub enum Runtime {
     Kubernetes,
     /// Each game's `command` runs on the agent's machine, unconfined. For development.
     Process,
-}
-
-/// What an administrator declares about a cluster.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(default)]
-pub struct ClusterSpec {
-    #[schema(value_type = BTreeMap<String, String>)]
-    pub labels: Labels,
-    pub runtime: Runtime,
 }
 
 /// The members of a JSON Web Key.
@@ -76,9 +69,37 @@ pub struct Cluster {
     pub version: Position,
     pub created_at: Timestamp,
     pub agent: Link,
+    /// When its agent last came or went. Moving to another gateway is neither.
+    pub agent_since: Timestamp,
+    /// Whether it has been silent for longer than its grace period.
+    pub overdue: bool,
+    pub cordoned: bool,
+    pub drain: Option<Notice>,
     pub profile: Option<AgentProfile>,
     pub strays: Vec<StrayPod>,
     pub drained_nodes: BTreeMap<Text, Notice>,
+}
+
+/// Only an `Active` cluster gets allocations and new servers.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[schema(as = ClusterState)]
+pub enum ClusterCondition {
+    Active,
+    Cordoned,
+    Draining,
+    Silent,
+    AwaitingAgent,
 }
 
 impl Cluster {
@@ -86,43 +107,57 @@ impl Cluster {
         Ref { name: self.name.clone(), uid: self.uid }
     }
 
+    pub fn region(&self) -> Option<&str> {
+        self.spec.labels.get(REGION_LABEL).map(AsRef::as_ref)
+    }
+
+    pub fn works_in(&self, namespace: &Namespace) -> bool {
+        self.profile.as_ref().is_some_and(|profile| profile.namespaces.covers(namespace))
+    }
+
+    /// Whether its agent is at work in the namespace just now.
+    pub fn tends(&self, namespace: &Namespace) -> bool {
+        self.agent.is_up() && self.works_in(namespace)
+    }
+
+    pub fn condition(&self) -> ClusterCondition {
+        match self.agent {
+            Link::Absent => ClusterCondition::AwaitingAgent,
+            Link::Lost => ClusterCondition::Silent,
+            _ if self.drain.is_some() => ClusterCondition::Draining,
+            _ if self.cordoned => ClusterCondition::Cordoned,
+            _ => ClusterCondition::Active,
+        }
+    }
+
+    /// Whether fleets should do without its servers. Brief silence is not enough.
+    pub fn is_out_of_service(&self) -> bool {
+        self.cordoned || self.drain.is_some() || self.overdue
+    }
+
+    pub fn has_room(&self, state: &State) -> bool {
+        self.spec.max_servers.is_none_or(|most| state.tally_on(Some(self.uid)).all() < most)
+    }
+
+    /// For comparing clusters: what it would have with one more than `count`, for its weight.
+    pub(crate) fn load(&self, count: u32) -> u64 {
+        ((u64::from(count) + 1) << 30) / u64::from(self.spec.weight.max(1))
+    }
+
+    /// Silence counts only while another cluster is heard. If none is, the fault is nearer home; and
+    /// after an outage there, every cluster has the whole period in which to come back.
+    pub fn has_outlasted_grace(&self, state: &State, now: Timestamp) -> bool {
+        let has_lasted = |cluster: &Self| {
+            now.duration_since(cluster.agent_since).as_secs() >= self.spec.grace_seconds.into()
+        };
+        self.agent == Link::Lost
+            && !self.overdue
+            && has_lasted(self)
+            && state.clusters().any(|other| other.agent.is_up() && has_lasted(other))
+    }
+
     /// A stray pod that still runs may hold a match, so it is left for a person to judge.
     pub fn removable_strays(&self) -> Vec<StrayPod> {
         self.strays.iter().filter(|pod| pod.finished).cloned().collect()
     }
-}
-
-/// Why no cluster can take a server.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum NoCluster {
-    #[error("no cluster's agent is connected")]
-    Connected,
-    #[error("no connected agent works in the namespace {0}")]
-    Namespace(Namespace),
-    #[error("no connected agent in this namespace has the port ranges {}", .0.join(", "))]
-    PortRanges(Vec<String>),
-}
-
-/// The clusters that could run `spec` now. There is at least one.
-pub fn candidates<'a>(
-    clusters: impl Iterator<Item = &'a Cluster>,
-    namespace: &Namespace,
-    spec: &GameServerSpec,
-) -> Result<Vec<&'a Cluster>, NoCluster> {
-    let connected = clusters.filter(|cluster| cluster.agent.is_up());
-    let mut fit: Vec<_> = connected.filter_map(|c| Some((c, c.profile.as_ref()?))).collect();
-    if fit.is_empty() {
-        return Err(NoCluster::Connected);
-    }
-    fit.retain(|(_, profile)| profile.namespaces.covers(namespace));
-    if fit.is_empty() {
-        return Err(NoCluster::Namespace(namespace.clone()));
-    }
-    let ranges: BTreeSet<Text> =
-        spec.ports.iter().filter(|p| p.is_chosen()).map(|p| p.range.as_str().into()).collect();
-    fit.retain(|(_, profile)| profile.port_ranges.is_superset(&ranges));
-    if fit.is_empty() {
-        return Err(NoCluster::PortRanges(ranges.iter().map(Text::to_string).collect()));
-    }
-    Ok(fit.into_iter().map(|(cluster, _)| cluster).collect())
 }

@@ -6,17 +6,20 @@ use utoipa::ToSchema;
 
 use crate::{
     access::{Grant, Token},
-    allocation::{Allocation, AllocationRequest},
+    allocation::{Allocation, AllocationRequest, Departure, Wait},
     autoscale::{Advice, Ticket},
-    cluster::{AgentProfile, ClusterSpec},
+    cluster::AgentProfile,
     drain::DrainRequest,
     fleet::Revision,
-    id::{AutoscalerUid, ClusterUid, FleetUid, GatewayId, Position, ServerUid, TokenId},
+    id::{
+        AllocationId, AutoscalerUid, ClusterUid, CommandId, FleetUid, GatewayId, Position,
+        ServerUid, TokenId, WaiterId,
+    },
     name::{Name, Namespace, Text},
     pod::{Observation, StrayPod},
     refusal::Refusal,
     sdk::NumberedCall,
-    spec::{Kind, Manifest},
+    spec::{ClusterSpec, Kind, Manifest},
 };
 
 /// What must be true of an object for a change to go ahead: HTTP's `If-Match` and `If-None-Match`.
@@ -80,8 +83,10 @@ pub enum Command {
         precondition: Precondition,
         dry_run: bool,
     },
+    /// The location may be left out if the fleet has only one.
     ScaleFleet {
         fleet: Target,
+        location: Option<Name>,
         replicas: u32,
     },
     /// Without `force`, the fleet's matches play out first.
@@ -98,7 +103,7 @@ pub enum Command {
         uid: FleetUid,
         revision: Arc<Revision>,
     },
-    /// In these four, None lifts it.
+    /// In these five, None lifts it.
     DrainFleet(Target, Option<DrainRequest>),
     DrainServer(Target, Option<DrainRequest>),
     DrainNode {
@@ -106,8 +111,10 @@ pub enum Command {
         node: Text,
         request: Option<DrainRequest>,
     },
+    DrainCluster(Name, Option<DrainRequest>),
     Quarantine(Target, Option<Text>),
     DeleteAutoscaler(Target),
+    DeletePolicy(Target),
     DeleteServer {
         server: Target,
     },
@@ -115,6 +122,23 @@ pub enum Command {
         namespace: Namespace,
         request: AllocationRequest,
     },
+    /// The same, but if nothing fits the request joins the queue.
+    AllocateOrWait {
+        namespace: Namespace,
+        request: AllocationRequest,
+        waiter: WaiterId,
+        wait: Wait,
+    },
+    /// Each with the `call` of its [`Wait`], since a retry may have taken the place over.
+    StopWaiting(Vec<(WaiterId, CommandId)>, Departure),
+    /// `server` is the one that the allocation was given.
+    Release {
+        allocation: AllocationId,
+        server: ServerUid,
+    },
+    /// With false, it is uncordoned.
+    CordonCluster(Name, bool),
+    RotateAgentToken(Name),
     PutCluster {
         name: Name,
         spec: ClusterSpec,
@@ -167,6 +191,11 @@ pub enum Command {
     AdvanceRollout(FleetUid),
     /// Tells servers of their fleet's drain, or of its end.
     NotifyServers(Vec<ServerUid>),
+    /// Shelves or drains servers as their cluster requires, or undoes that.
+    AlignServers(Vec<ServerUid>),
+    ExpireGrace(ClusterUid),
+    MoveServers(Vec<ServerUid>),
+    ReviewWaiters(Vec<WaiterId>),
     OverflowServers(Vec<ServerUid>),
     GrowFleet(FleetUid),
     RetireServers(Vec<ServerUid>),
@@ -201,6 +230,22 @@ pub enum Outcome {
     Applied(Vec<Applied>),
     Put(Change),
     Allocated(Box<Allocation>),
+    /// For a request that has a `count`.
+    AllocatedMany(Vec<Allocation>),
+    Waiting,
     Issued(Arc<Token>),
-    Connected { generation: Position },
+    Connected {
+        generation: Position,
+    },
+}
+
+impl Outcome {
+    /// Empty unless servers were given.
+    pub fn allocations(&self) -> &[Allocation] {
+        match self {
+            Self::Allocated(one) => std::slice::from_ref(one),
+            Self::AllocatedMany(all) => all,
+            _ => &[],
+        }
+    }
 }

@@ -26,6 +26,7 @@ pub enum DrainCause {
     Server,
     Node,
     Fleet,
+    Cluster,
     /// Kubernetes is taking its node or its pod away.
     Platform,
 }

@@ -8,20 +8,24 @@ use utoipa::ToSchema;
 
 use crate::{
     access::{Actor, Token},
+    allocation::{Aim, AllocationPolicy, AllocationRequest, Departure, Wait},
     autoscale::{Advice, Autoscaler, Verdict},
-    cluster::{AgentProfile, Cluster, ClusterSpec},
+    cluster::{AgentProfile, Cluster},
     counts::CountsChange,
     drain::{DrainCause, Notice},
-    fleet::{Fleet, Retry, Revision},
+    fleet::{Fleet, Revision},
     id::{
-        AllocationId, AutoscalerUid, ClusterUid, CommandId, FleetUid, GatewayId, PodUid, Position,
-        Ref, ServerUid, TokenId,
+        AllocationId, AutoscalerUid, ClusterUid, CommandId, FleetUid, GatewayId, PodUid, PolicyUid,
+        Position, Ref, ServerUid, TokenId, WaiterId,
     },
+    location::Retry,
     metadata::Metadata,
     name::{Name, Namespace, Text},
     pod::{Site, StrayPod},
     server::{Manager, Origin, Server},
-    spec::{AssignedPort, FleetSettings, autoscaler::AutoscalerSpec},
+    spec::{
+        AllocationPolicySpec, AssignedPort, ClusterSpec, FleetSettings, autoscaler::AutoscalerSpec,
+    },
 };
 
 /// The version of the shapes in this file.
@@ -72,6 +76,11 @@ pub struct Subject {
     pub allocation: Option<AllocationId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub token: Option<TokenId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy: Option<Ref<PolicyUid>>,
+    /// A request that waits, or waited, for a server.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiter: Option<WaiterId>,
 }
 
 impl From<&Server> for Subject {
@@ -111,6 +120,17 @@ impl From<&Cluster> for Subject {
     }
 }
 
+impl From<&AllocationPolicy> for Subject {
+    fn from(policy: &AllocationPolicy) -> Self {
+        let reference = Ref { name: policy.name.clone(), uid: policy.uid };
+        Self {
+            namespace: Some(policy.namespace.clone()),
+            policy: Some(reference),
+            ..Self::default()
+        }
+    }
+}
+
 impl From<&Token> for Subject {
     fn from(token: &Token) -> Self {
         Self { token: Some(token.id), cluster: token.cluster.clone(), ..Self::default() }
@@ -127,6 +147,13 @@ pub struct Demise {
     /// Set if it failed so early that its fleet should back off.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retry: Option<Retry>,
+}
+
+impl Demise {
+    /// One that is no fault of the server's.
+    pub fn planned(reason: impl Into<Text>) -> Self {
+        Self { reason: reason.into(), exit_code: None, retry: None }
+    }
 }
 
 #[derive(
@@ -202,9 +229,40 @@ pub enum Event {
     AutoscalerAdvised {
         entry: usize,
         advice: Advice,
+        #[serde(default, skip_serializing_if = "Name::is_default")]
+        location: Name,
     },
-    AutoscalerStatusChanged(Verdict),
+    AutoscalerStatusChanged {
+        #[serde(flatten)]
+        verdict: Verdict,
+        #[serde(default, skip_serializing_if = "Name::is_default")]
+        location: Name,
+    },
     AutoscalerRemoved {},
+
+    /// It is new, or changed.
+    AllocationPolicyDeclared {
+        manager: Manager,
+        metadata: Metadata,
+        spec: AllocationPolicySpec,
+    },
+    AllocationPolicyRemoved {},
+
+    /// A request has begun to wait, or a retry has taken over its place.
+    AllocationQueued {
+        request: Arc<AllocationRequest>,
+        wait: Wait,
+        aim: Option<Aim>,
+    },
+    /// It now counts as demand somewhere else.
+    AllocationRedirected {
+        aim: Aim,
+    },
+    AllocationDequeued {
+        because: Departure,
+    },
+    /// Its matchmaker has no more use for it.
+    AllocationReleased {},
 
     ServerCreated {
         origin: Origin,
@@ -240,7 +298,17 @@ pub enum Event {
         counts: CountsChange,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         warnings: Vec<Text>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        region: Option<Text>,
+        /// Why it was this cluster, if the request had a say in that.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        placement: Option<Text>,
+        /// How long the game has in which to acknowledge it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        claim_seconds: Option<u32>,
     },
+    /// Its game has acknowledged the allocation.
+    ServerClaimed {},
     ServerSelfAllocated {},
     /// So much of what the game asked for as fitted.
     ServerCountsChanged(CountsChange),
@@ -262,6 +330,11 @@ pub enum Event {
         reason: Text,
     },
     ServerQuarantineEnded {},
+    /// Its cluster is out of service, so its fleet does without it.
+    ServerShelved {},
+    ServerUnshelved {},
+    /// Its cluster had no node for it, so it makes way for a server in another.
+    ServerSpilled {},
     ServerPodBeganTerminating {},
     ServerBecameUnhealthy(Demise),
     ServerPodRefused(Demise),
@@ -284,6 +357,12 @@ pub enum Event {
     ClusterConfigured {
         spec: ClusterSpec,
     },
+    ClusterCordoned {},
+    ClusterUncordoned {},
+    ClusterDrainBegan(Notice),
+    ClusterDrainEnded {},
+    /// It has been silent for its whole grace period.
+    ClusterBecameOverdue {},
     ClusterRemoved {},
     AgentConnected {
         gateway: GatewayId,

@@ -46,6 +46,9 @@ uid!(
     PodUid,
     AllocationId,
     TokenId,
+    PolicyUid,
+    /// A waiting request. Retries with one idempotency key share it.
+    WaiterId,
     /// One run of one gateway process.
     GatewayId,
     /// One command. All the events that it caused share this.

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
+    cluster::{Cluster, ClusterCondition},
     counts::Totals,
     event::{Event, Record},
-    fleet::Tally,
     link::Link,
     server::{ServerState, Standing},
     state::State,
+    tally::Tally,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -41,22 +42,25 @@ pub fn check_state(state: &State) -> Result<(), Violation> {
         let awaits_agent = server.standing() != Standing::Leaving || server.cluster.is_some();
         require(awaits_agent, format_args!("nothing will ever remove {name}"))?;
         require(server.counts.check().is_ok(), format_args!("{name}'s counts cannot be stored"))?;
-        if let Some((fleet, revision)) = server.revision() {
-            tallies.entry(fleet).or_default().entry(revision).or_default().count(server, 1);
-            totals.entry(fleet).or_default().recount(None, Some(server));
+        if let Some((fleet, location, revision)) = server.slot() {
+            let key = (fleet, location);
+            tallies.entry(key.clone()).or_default().entry(revision).or_default().count(server, 1);
+            totals.entry(key).or_default().recount(None, Some(server));
         }
     }
     for fleet in objects.fleets.values() {
         let can_fall_back = fleet.fallback().is_none_or(|number| fleet.revision(number).is_some());
         require(can_fall_back, format_args!("{} has lost its fallback", fleet.name))?;
-        let counted = tallies.remove(&fleet.uid).unwrap_or_default();
-        require(
-            fleet.tallies == counted
-                && fleet.totals == totals.remove(&fleet.uid).unwrap_or_default(),
-            format_args!("{} has miscounted its servers", fleet.name),
-        )?;
+        for (name, location) in &fleet.locations {
+            let key = (fleet.uid, name.clone());
+            require(
+                location.tallies == tallies.remove(&key).unwrap_or_default()
+                    && location.totals == totals.remove(&key).unwrap_or_default(),
+                format_args!("{} has miscounted its servers", fleet.name),
+            )?;
+        }
     }
-    Ok(())
+    require(tallies.is_empty(), "a server is in a location that its fleet has forgotten")
 }
 
 /// Checks one event against the state just before it.
@@ -72,10 +76,22 @@ pub fn check_step(before: &State, record: &Record) -> Result<(), Violation> {
             before.is_offered(server) && fleet.is_none_or(|fleet| fleet.drain.is_none()),
             format_args!("{name} was allocated while not on offer"),
         ),
+        Event::ServerPlaced {} => {
+            let cluster = record.subject.cluster.as_ref().and_then(|c| before.cluster(c.uid));
+            let is_open = |c: &std::sync::Arc<Cluster>| {
+                c.condition() == ClusterCondition::Active && c.has_room(before)
+            };
+            require(
+                cluster.is_some_and(is_open),
+                format_args!("{name} was put on a closed cluster"),
+            )
+        }
         Event::ServerPodCreated { .. } => {
             require(server.pod.uid().is_none(), format_args!("{name} was given a second pod"))
         }
-        Event::ServerShutDown(_) if record.cause.command == "RetireServers" => {
+        Event::ServerShutDown(_)
+            if ["RetireServers", "MoveServers"].contains(&&*record.cause.command) =>
+        {
             let is_forced = fleet.is_some_and(|fleet| fleet.forced)
                 || server
                     .drains

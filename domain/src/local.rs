@@ -62,13 +62,14 @@ struct Players {
 }
 
 /// The rest of a status, as Agones or Stadion prints it.
-const UNSEEN: [&str; 11] = [
+const UNSEEN: [&str; 12] = [
     "cluster",
     "drain",
     "quarantine",
     "eviction",
     "fleet",
     "immutableReplicas",
+    "location",
     "nodeName",
     "reachable",
     "reason",

@@ -149,6 +149,18 @@ checked_text!(
     dns_label
 );
 
+impl Name {
+    /// No name sorts before it.
+    pub(crate) fn first() -> Self {
+        Self("0".into())
+    }
+
+    /// For `skip_serializing_if`.
+    pub fn is_default(&self) -> bool {
+        &**self == "default"
+    }
+}
+
 /// The start of a generated name.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NamePrefix(String);

@@ -55,6 +55,19 @@ impl PortTable {
         Self { ranges, last_chosen: BTreeMap::new() }
     }
 
+    /// For two agents on one machine. The first gets a range that has only one port.
+    pub fn halves(self) -> [Self; 2] {
+        [true, false].map(|is_lower| {
+            let halves = self.ranges.iter().filter_map(|(name, ports)| {
+                let (low, high) = (*ports.start(), *ports.end());
+                let middle = low.midpoint(high);
+                let half = if is_lower { low..=middle } else { middle.checked_add(1)?..=high };
+                (!half.is_empty()).then(|| (name.clone(), half))
+            });
+            Self { ranges: halves.collect(), last_chosen: BTreeMap::new() }
+        })
+    }
+
     pub fn names(&self) -> BTreeSet<Text> {
         self.ranges.keys().cloned().collect()
     }

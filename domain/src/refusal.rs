@@ -22,6 +22,8 @@ pub enum Refusal {
         "the search passed its limit: narrow the selectors with matchLabels or the In operator"
     )]
     SearchTooLong,
+    #[error("too many requests are waiting for a server")]
+    QueueFull,
     #[error("another agent of this cluster is connected")]
     Superseded,
     #[error("this Idempotency-Key was used for a different request")]

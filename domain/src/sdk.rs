@@ -44,6 +44,10 @@ pub enum SdkCall {
     ChangeCounts(CountsChange),
     /// From the sidecar: the last reservation has run out, by the clock of the game's own node.
     ExpireReservation,
+    /// From the sidecar: the game has known of this allocation for too long without claiming it.
+    ExpireClaim {
+        allocation: AllocationId,
+    },
     /// From the sidecar: the game's health pings have stopped.
     ReportUnhealthy,
 }

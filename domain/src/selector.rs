@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 use crate::{
     input::{Field, Invalid, checked},
-    metadata::{Labels, MAX_LABELS},
+    metadata::{Labels, MAX_LABELS, check_labels, includes},
     name,
 };
 
@@ -37,8 +37,12 @@ impl Requirement {
     }
 
     pub fn holds(&self, labels: &Labels) -> bool {
-        let value = labels.get(&self.key);
-        let listed = || value.is_some_and(|value| self.values.contains(value));
+        self.admits(labels.get(&self.key).map(AsRef::as_ref))
+    }
+
+    /// `value` is that of its label, if there is one.
+    pub fn admits(&self, value: Option<&str>) -> bool {
+        let listed = || value.is_some_and(|value| self.values.iter().any(|one| **one == *value));
         self.operator.is_some_and(|operator| match operator {
             Operator::In => listed(),
             Operator::NotIn => !listed(),
@@ -62,6 +66,51 @@ impl Requirement {
         }
         for (at, value) in at.each("values", &self.values) {
             at.accept(name::label_value(value));
+        }
+    }
+}
+
+/// Conditions on labels, all of which must hold.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schema(as = LabelSelector)]
+pub struct Selector {
+    #[serde(skip_serializing_if = "Labels::is_empty")]
+    #[schema(value_type = BTreeMap<String, String>)]
+    pub match_labels: Labels,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub match_expressions: Vec<Requirement>,
+}
+
+impl Selector {
+    pub fn matches(&self, labels: &Labels) -> bool {
+        all_hold(&self.match_labels, &self.match_expressions, labels)
+    }
+
+    pub fn check(&self, at: &Field) {
+        check_terms(&self.match_labels, &self.match_expressions, at);
+    }
+}
+
+pub(crate) fn all_hold(equalities: &Labels, terms: &[Requirement], labels: &Labels) -> bool {
+    includes(labels, equalities) && terms.iter().all(|term| term.holds(labels))
+}
+
+pub(crate) fn check_terms(equalities: &Labels, terms: &[Requirement], at: &Field) {
+    check_labels(equalities, &at.key("matchLabels"));
+    at.key("matchExpressions").at_most(terms.len(), MAX_LABELS);
+    at.each("matchExpressions", terms).for_each(|(at, term)| term.check(&at));
+}
+
+impl std::fmt::Display for Requirement {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (key, values) = (&self.key, self.values.join(","));
+        match (self.operator, self.values.len()) {
+            (Some(Operator::In), 1) => write!(f, "{key}={values}"),
+            (Some(Operator::In), _) => write!(f, "{key} in ({values})"),
+            (Some(Operator::NotIn), _) => write!(f, "{key} notin ({values})"),
+            (Some(Operator::DoesNotExist), _) => write!(f, "!{key}"),
+            (Some(Operator::Exists) | None, _) => write!(f, "{key}"),
         }
     }
 }

@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
+    allocation::{Claim, Tenancy},
     counts::Counts,
     drain::{DrainCause, Notice},
     id::{AllocationId, ClusterUid, FleetUid, Position, Ref, ServerUid},
     link::Link,
+    location::Slot,
     metadata::Metadata,
     name::{Name, Namespace, Text},
     pod::{Binding, Goal, Site},
@@ -57,7 +59,7 @@ pub enum Standing {
     Reserved,
     Allocated,
     Failed,
-    /// Quarantined, or draining with no match. It does not count toward its fleet's size.
+    /// Quarantined; or draining or shelved, with no match. It does not count toward its fleet's size.
     Sidelined,
     Leaving,
 }
@@ -137,18 +139,25 @@ pub struct Server {
     pub reason: Option<Text>,
     /// What keeps its pod from starting, such as an image that cannot be pulled.
     pub stall: Option<Text>,
+    /// Set while that is the lack of a node.
+    pub unschedulable_since: Option<Timestamp>,
     pub first_ready_at: Option<Timestamp>,
     pub reserved_until: Option<Timestamp>,
     /// When its fleet gives up on it, if it has failed.
     pub retry_at: Option<Timestamp>,
     /// The last allocation that a matchmaker made. The game's own do not count: it knows of those.
     pub last_allocation: Option<AllocationId>,
+    pub tenancy: Tenancy,
+    /// The allocation that its game has yet to acknowledge.
+    pub claim: Option<Claim>,
     pub has_served: bool,
     /// Whether it has been given its fleet's `allocationOverflow`.
     pub overflowed: bool,
     pub drains: BTreeMap<DrainCause, Notice>,
     /// Why it is kept for debugging.
     pub quarantine: Option<Text>,
+    /// Whether its fleet does without it, because its cluster is out of service.
+    pub shelved: bool,
     pub counts: Arc<Counts>,
 
     pub cluster: Option<Ref<ClusterUid>>,
@@ -174,7 +183,7 @@ impl Server {
             S::Unhealthy | S::Error => Standing::Failed,
             S::Reserved => Standing::Reserved,
             S::Allocated => Standing::Allocated,
-            _ if self.is_draining() => Standing::Sidelined,
+            _ if self.is_withheld() => Standing::Sidelined,
             S::Ready => Standing::Ready,
             S::PortAllocation | S::Creating | S::Starting | S::Scheduled | S::RequestReady => {
                 Standing::Starting
@@ -192,6 +201,21 @@ impl Server {
 
     pub fn is_draining(&self) -> bool {
         !self.drains.is_empty()
+    }
+
+    pub fn is_withheld(&self) -> bool {
+        self.is_draining() || self.shelved
+    }
+
+    /// Whether a matchmaker may be given it, so far as the server itself shows.
+    pub fn is_available(&self) -> bool {
+        matches!(self.standing(), Standing::Ready | Standing::Allocated)
+            && !self.is_withheld()
+            && self.is_reachable()
+    }
+
+    pub fn cluster_uid(&self) -> Option<ClusterUid> {
+        self.cluster.as_ref().map(|cluster| cluster.uid)
     }
 
     /// The one with the first deadline, which is the one that its game is shown.
@@ -228,6 +252,15 @@ impl Server {
         }
     }
 
+    pub fn location(&self) -> Option<&Name> {
+        if let Origin::Fleet { location, .. } = &self.origin { Some(location) } else { None }
+    }
+
+    pub fn slot(&self) -> Option<Slot> {
+        let (fleet, revision) = self.revision()?;
+        Some((fleet, self.location()?.clone(), revision))
+    }
+
     /// So far as the log knows.
     pub fn is_unused(&self) -> bool {
         matches!(self.standing(), Standing::Starting | Standing::Ready)
@@ -250,6 +283,7 @@ impl Server {
         let unheard = self.state == ServerState::Scheduled && self.sidecar == Link::Absent;
         let aside = self.quarantine.as_ref().map(|reason| format!("quarantined: {reason}"));
         let aside = aside.or_else(|| Some(format!("draining: {}", self.notice()?.reason)));
+        let aside = aside.or(self.shelved.then(|| "its cluster is out of service".to_owned()));
         let known = self.reason.clone().or(aside.map(Text::from)).or_else(|| self.stall.clone());
         known.or_else(|| unheard.then(|| "its sidecar has not reached the gateway yet".into()))
     }

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use stadion_domain::{
     access::Actor,
     command::{Command, Outcome},
-    decide::{Context, check_actor, decide},
+    decide::{Context, Served, check_actor, decide},
     name::Text,
     plan::lapsed_links,
     refusal::Refusal,
@@ -94,6 +94,16 @@ impl Batch {
 
     fn replay(&self, submission: &Submission) -> Option<Verdict> {
         let key = submission.key?;
+        // While a request waits, only it may come to be stored under its key.
+        if let Some(waiter) = self.state.waiter(key.waiter()) {
+            return match &submission.command {
+                _ if waiter.wait.digest != key.request => Some(Err(Refusal::KeyReused)),
+                Command::Allocate { namespace, .. } => {
+                    Some(Err(Refusal::NoServer(namespace.clone())))
+                }
+                _ => None,
+            };
+        }
         let answer = self.answers.get(&key.key)?;
         Some(check_actor(&self.state, &submission.actor, self.now).and_then(|()| {
             (answer.request == key.request)
@@ -118,12 +128,19 @@ impl Batch {
             self.transitions.extend(self.state.apply(&record));
             self.rows.push(record)?;
         }
-        if let Some(key) = key {
-            self.rows.remember(*key, &decision.outcome)?;
-            // The same key may come again within this batch.
-            let answer = Answer { request: key.request, outcome: decision.outcome.clone() };
-            self.answers.insert(key.key, answer);
+        if let Some(key) = key.filter(|_| !decision.outcome.allocations().is_empty()) {
+            self.remember(key, decision.outcome.clone())?;
+        }
+        for Served { waiter, digest, outcome } in decision.served {
+            self.remember(IdempotencyKey { key: waiter.0, request: digest }, outcome)?;
         }
         Ok(Ok(decision.outcome))
+    }
+
+    fn remember(&mut self, key: IdempotencyKey, outcome: Outcome) -> Result<(), LogError> {
+        self.rows.remember(key, &outcome)?;
+        // The same key may come again within this batch.
+        self.answers.insert(key.key, Answer { request: key.request, outcome });
+        Ok(())
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use aws_lc_rs::digest::{SHA256, digest};
 use serde::Serialize;
 use sqlx::PgConnection;
-use stadion_domain::{command::Outcome, name::Namespace};
+use stadion_domain::{command::Outcome, id::WaiterId, name::Namespace};
 use uuid::Uuid;
 
 use crate::{Database, LogError};
@@ -34,6 +34,20 @@ impl IdempotencyKey {
         request: &impl Serialize,
     ) -> Result<Self, LogError> {
         Ok(Self { key: fingerprint(&(principal, namespace, key))?, request: fingerprint(request)? })
+    }
+
+    /// For a waiting request whose caller sent none.
+    pub fn random() -> Self {
+        Self { key: Uuid::new_v4(), request: Uuid::nil() }
+    }
+
+    /// A waiting request goes by its key, so that its answer is stored where a retry looks.
+    pub fn waiter(self) -> WaiterId {
+        WaiterId(self.key)
+    }
+
+    pub fn digest(self) -> Uuid {
+        self.request
     }
 }
 

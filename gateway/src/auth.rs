@@ -12,7 +12,7 @@ use stadion_domain::{
     access::{Action, Actor, Role, Scope},
     command::{Command, Outcome},
     decide::check_actor,
-    id::{ClusterUid, ServerUid, TokenId},
+    id::{ClusterUid, Position, ServerUid, TokenId},
     name::{Namespace, Text},
     refusal::Refusal,
     state::State,
@@ -137,6 +137,13 @@ impl Caller {
 
     pub async fn reader(&self) -> Result<Reader, ApiError> {
         Ok(Reader::open(self.app.log.database()).await?)
+    }
+
+    /// This gateway's state, once that has the event at `position`.
+    pub async fn state_at(&self, position: Position) -> Result<State, ApiError> {
+        let reached = tokio::time::timeout(CATCH_UP_LIMIT, self.app.log.reach(position)).await;
+        let behind = |_| ApiError::new(ProblemKind::Unavailable, "this gateway is behind the log");
+        reached.map(|()| self.app.log.state()).map_err(behind)
     }
 
     /// JSON for something that may hold a secret, without what this caller may not see.

@@ -4,7 +4,7 @@ use actix_web::{
     HttpResponse, ResponseError,
     http::{StatusCode, header},
 };
-use stadion_domain::{input::Invalid, refusal::Refusal};
+use stadion_domain::{allocation::Explanation, input::Invalid, refusal::Refusal};
 use stadion_eventlog::{LogError, SubmitError};
 use stadion_projector::ReadError;
 use stadion_protocol::rest::{Problem, ProblemKind as Kind};
@@ -24,6 +24,12 @@ impl ApiError {
 
     pub fn problem(&self) -> &Problem {
         &self.0
+    }
+
+    pub fn explained(mut self, explanation: Explanation) -> Self {
+        self.0.detail.clone_from(&explanation.message);
+        self.0.explanation = Some(explanation);
+        self
     }
 
     /// The cause goes to the gateway's own log, not to the caller.
@@ -77,6 +83,7 @@ impl From<Refusal> for ApiError {
             Refusal::TokenVoid => Kind::Unauthenticated,
             Refusal::NoServer(_) => Kind::NoServerAvailable,
             Refusal::SearchTooLong => Kind::SearchTooLong,
+            Refusal::QueueFull => Kind::Overloaded,
             Refusal::KeyReused => Kind::IdempotencyKeyReused,
         };
         Self::new(kind, refusal)

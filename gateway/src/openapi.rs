@@ -30,6 +30,7 @@ const WITH_A_BODY: [(&str, &str); 2] =
     ),
     tags(
         (name = "Allocations", description = "Giving a server to a match"),
+        (name = "Allocation policies", description = "Agones's way to choose and order clusters"),
         (name = "Manifests", description = "Applying Agones's documents"),
         (name = "Fleets", description = "Sets of servers that are kept at a size"),
         (name = "Rollouts", description = "Moving a fleet from one revision to another"),

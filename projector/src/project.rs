@@ -5,8 +5,8 @@ use std::{collections::BTreeSet, time::Duration};
 use jiff::Timestamp;
 use stadion_domain::{
     allocation::Allocation,
-    event::Record,
-    id::{Position, ServerUid},
+    event::{Event, Record},
+    id::{AllocationId, Position, ServerUid},
     server::ServerState,
     state::Objects,
 };
@@ -118,6 +118,7 @@ async fn step(database: &Database, generation: Option<i32>) -> Result<Progress, 
     if claimed.rows_affected() == 1 {
         rows::store(&mut transaction, generation, &touched, &fold.objects).await?;
         rows::begin_allocations(&mut transaction, generation, &fold.begun).await?;
+        rows::release_allocations(&mut transaction, generation, &fold.released).await?;
         rows::end_allocations(&mut transaction, generation, &fold.ends).await?;
     }
     transaction.commit().await?;
@@ -131,18 +132,20 @@ fn touches(record: &Record) -> impl Iterator<Item = Uuid> {
     let cluster = subject.cluster.as_ref().map(|cluster| cluster.uid.0);
     let own = subject.server.as_ref().map(|s| s.uid.0).or(subject.token.map(|id| id.0)).or(cluster);
     let own = own.or(subject.autoscaler.as_ref().map(|autoscaler| autoscaler.uid.0));
+    let own = own.or(subject.policy.as_ref().map(|policy| policy.uid.0));
     own.into_iter().chain(subject.fleet.as_ref().map(|fleet| fleet.uid.0))
 }
 
 struct Fold {
     objects: Objects,
     begun: Vec<(Position, Allocation)>,
+    released: Vec<(AllocationId, Timestamp)>,
     ends: Vec<(ServerUid, Position, Timestamp)>,
 }
 
 impl Fold {
     fn new(objects: Objects) -> Self {
-        Self { objects, begun: Vec::new(), ends: Vec::new() }
+        Self { objects, begun: Vec::new(), released: Vec::new(), ends: Vec::new() }
     }
 
     fn apply(&mut self, record: &Record) {
@@ -157,7 +160,10 @@ impl Fold {
         let before = allocated(&self.objects);
         self.objects.apply(record);
         match (before, allocated(&self.objects), record.subject.allocation) {
-            (_, Some(server), Some(id)) => {
+            (.., Some(id)) if matches!(record.event, Event::AllocationReleased {}) => {
+                self.released.push((id, record.time));
+            }
+            (_, Some(server), Some(id)) if !matches!(record.event, Event::ServerClaimed {}) => {
                 self.begun.push((record.position, Allocation::of(id, record, &server)));
             }
             (Some(server), None, _) => self.ends.push((server.uid, record.position, record.time)),

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use sqlx::{Postgres, QueryBuilder, Transaction};
 use stadion_domain::{
     access::Token,
-    allocation::Allocation,
+    allocation::{Allocation, AllocationPolicy},
     autoscale::Autoscaler,
     cluster::Cluster,
     fleet::Fleet,
@@ -71,10 +71,11 @@ impl Reader {
         loop {
             let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
             let mut transaction = database.pool().begin_with(begin).await?;
+            // Those of an earlier release are as good as empty until they have been rebuilt.
+            let live = "SELECT generation, CASE WHEN format = $1 THEN position ELSE 0 END
+                        FROM projections WHERE live";
             let (generation, position) =
-                sqlx::query_as("SELECT generation, position FROM projections WHERE live")
-                    .fetch_one(&mut *transaction)
-                    .await?;
+                sqlx::query_as(live).bind(Objects::FORMAT).fetch_one(&mut *transaction).await?;
             if position >= head.0 {
                 return Ok(Self { transaction, generation, position: Position(position) });
             }
@@ -101,6 +102,13 @@ impl Reader {
         selection: &Selection,
     ) -> Result<Listing<Autoscaler>, ReadError> {
         self.objects(rows::AUTOSCALER, selection).await
+    }
+
+    pub async fn policies(
+        &mut self,
+        selection: &Selection,
+    ) -> Result<Listing<AllocationPolicy>, ReadError> {
+        self.objects(rows::POLICY, selection).await
     }
 
     pub async fn servers(&mut self, selection: &Selection) -> Result<Listing<Server>, ReadError> {

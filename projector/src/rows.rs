@@ -8,7 +8,9 @@ use serde::Serialize;
 use sqlx::{PgConnection, PgExecutor};
 use stadion_domain::{
     allocation::Allocation,
-    id::{AutoscalerUid, ClusterUid, FleetUid, Position, ServerUid, TokenId},
+    id::{
+        AllocationId, AutoscalerUid, ClusterUid, FleetUid, PolicyUid, Position, ServerUid, TokenId,
+    },
     metadata::Labels,
     state::Objects,
 };
@@ -18,6 +20,7 @@ use crate::ReadError;
 
 pub(crate) const FLEET: &str = "Fleet";
 pub(crate) const AUTOSCALER: &str = "FleetAutoscaler";
+pub(crate) const POLICY: &str = "GameServerAllocationPolicy";
 pub(crate) const SERVER: &str = "GameServer";
 pub(crate) const CLUSTER: &str = "Cluster";
 pub(crate) const TOKEN: &str = "Token";
@@ -41,6 +44,7 @@ pub(crate) async fn load(
             AUTOSCALER => {
                 drop(objects.autoscalers.insert(AutoscalerUid(uid), serde_json::from_str(&body)?))
             }
+            POLICY => drop(objects.policies.insert(PolicyUid(uid), serde_json::from_str(&body)?)),
             SERVER => drop(objects.servers.insert(ServerUid(uid), serde_json::from_str(&body)?)),
             CLUSTER => drop(objects.clusters.insert(ClusterUid(uid), serde_json::from_str(&body)?)),
             _ => drop(objects.tokens.insert(TokenId(uid), serde_json::from_str(&body)?)),
@@ -81,6 +85,10 @@ fn object_rows(objects: &Objects) -> Result<Vec<ObjectRow<'_>>, ReadError> {
         let row = ObjectRow::new((AUTOSCALER, one.uid.0, &one.name), &one.metadata.labels, one)?;
         Ok(ObjectRow { namespace: &one.namespace, ..row })
     });
+    let policies = objects.policies.values().map(|one| {
+        let row = ObjectRow::new((POLICY, one.uid.0, &one.name), &one.metadata.labels, one)?;
+        Ok(ObjectRow { namespace: &one.namespace, ..row })
+    });
     let servers = objects.servers.values().map(|server| {
         let row =
             ObjectRow::new((SERVER, server.uid.0, &server.name), &server.metadata.labels, server)?;
@@ -96,7 +104,7 @@ fn object_rows(objects: &Objects) -> Result<Vec<ObjectRow<'_>>, ReadError> {
     let clusters = clusters.map(|c| ObjectRow::new((CLUSTER, c.uid.0, &c.name), &c.spec.labels, c));
     let tokens = objects.tokens.values();
     let tokens = tokens.map(|t| ObjectRow::new((TOKEN, t.id.0, &t.name), &Labels::new(), t));
-    fleets.chain(autoscalers).chain(servers).chain(clusters).chain(tokens).collect()
+    fleets.chain(autoscalers).chain(policies).chain(servers).chain(clusters).chain(tokens).collect()
 }
 
 fn column<'a, R, T>(rows: &'a [R], value: impl Fn(&'a R) -> T) -> Vec<T> {
@@ -161,6 +169,29 @@ pub(crate) async fn begin_allocations(
     .bind(column(begun, |(_, a)| a.match_id.as_deref()))
     .bind(labels.collect::<Result<Vec<_>, _>>()?)
     .bind(bodies.collect::<Result<Vec<_>, _>>()?)
+    .execute(connection)
+    .await?;
+    Ok(())
+}
+
+pub(crate) async fn release_allocations(
+    connection: &mut PgConnection,
+    generation: i32,
+    released: &[(AllocationId, Timestamp)],
+) -> Result<(), ReadError> {
+    if released.is_empty() {
+        return Ok(());
+    }
+    sqlx::query(
+        "UPDATE allocations SET ended_at = first.time
+         FROM (SELECT id, min(time) AS time
+               FROM unnest($2::uuid[], $3::timestamptz[]) AS released (id, time) GROUP BY id) AS first
+         WHERE generation = $1 AND allocations.id = first.id AND ended_at IS NULL",
+    )
+    .bind(generation)
+    .bind(column(released, |(id, _)| id.0))
+    .bind(column(released, |(_, time)| time.to_sqlx()))
+    .persistent(false)
     .execute(connection)
     .await?;
     Ok(())

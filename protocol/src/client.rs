@@ -1,6 +1,6 @@
 //! A client for the gateway.
 
-use std::time::Duration;
+use std::{net::IpAddr, time::Duration};
 
 use futures::{Stream, TryStreamExt};
 use reqwest::{Certificate, Method, RequestBuilder, Response, Url, header::ACCEPT};
@@ -10,7 +10,7 @@ use sse_stream::SseStream;
 use crate::rest::{EventInfo, MAX_PAGE, Page, Problem};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(5);
-/// Longer than the gateway keeps any request waiting, or any stream silent.
+/// Longer than the gateway keeps any request waiting unasked, or any stream silent.
 const SILENCE_LIMIT: Duration = Duration::from_secs(45);
 
 #[derive(Debug, thiserror::Error)]
@@ -46,6 +46,20 @@ pub struct Endpoint {
     pub ca: Option<String>,
 }
 
+impl Endpoint {
+    fn parsed(&self) -> Result<Url, ClientError> {
+        let url =
+            Url::parse(&self.url).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+        url.ok_or_else(|| ClientError::Address(self.url.clone()))
+    }
+
+    pub fn is_on_loopback(&self) -> Result<bool, ClientError> {
+        let url = self.parsed()?;
+        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        Ok(host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback()))
+    }
+}
+
 #[derive(Clone)]
 pub struct Client {
     http: reqwest::Client,
@@ -55,24 +69,37 @@ pub struct Client {
 
 impl Client {
     pub fn new(endpoint: &Endpoint, token: &str) -> Result<Self, ClientError> {
-        let url =
-            Url::parse(&endpoint.url).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
-        let url = url.ok_or_else(|| ClientError::Address(endpoint.url.clone()))?;
+        Self::patient(endpoint, token, Duration::ZERO)
+    }
+
+    /// For requests that ask the gateway to keep them waiting.
+    pub fn patient(endpoint: &Endpoint, token: &str, wait: Duration) -> Result<Self, ClientError> {
+        let url = endpoint.parsed()?;
         let mut builder = reqwest::Client::builder()
             .http1_only()
             .connect_timeout(CONNECT_LIMIT)
-            .read_timeout(SILENCE_LIMIT)
+            .read_timeout(SILENCE_LIMIT + wait)
             .redirect(reqwest::redirect::Policy::none());
         // Without TLS the system's certificates are not loaded; a small image has none.
         if endpoint.ca.is_some() || url.scheme() == "http" {
             let bundle = endpoint.ca.as_deref().unwrap_or_default();
             builder = builder.tls_certs_only(Certificate::from_pem_bundle(bundle.as_bytes())?);
         }
-        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+        if endpoint.is_on_loopback()? {
             builder = builder.no_proxy();
         }
         let base = url.as_str().trim_end_matches('/').to_owned();
         Ok(Self { http: builder.build()?, base, token: token.trim().to_owned() })
+    }
+
+    /// None if that is its own.
+    pub fn with_other_token(&self, token: &str) -> Option<Self> {
+        (token.trim() != self.token)
+            .then(|| Self { token: token.trim().to_owned(), ..self.clone() })
+    }
+
+    pub fn url(&self) -> &str {
+        &self.base
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {

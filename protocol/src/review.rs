@@ -21,9 +21,10 @@ pub struct Inquiry {
 }
 
 impl From<Question> for Inquiry {
-    fn from(Question { ticket, source, plugin, fleet }: Question) -> Self {
+    fn from(Question { ticket, source, plugin, fleet, waiting }: Question) -> Self {
+        let own = fleet.locations.get(&ticket.location).cloned().unwrap_or_default();
         let (tally, FleetTotals { counters, lists, players }) =
-            (fleet.tally(), FleetTotals::of(&fleet));
+            (own.tally(), FleetTotals::new(&fleet, &own.totals));
         // It has `labels` and `annotations` only where there are any.
         let mut request = json!(fleet.metadata);
         request["uid"] = json!(Uuid::new_v4());
@@ -39,6 +40,13 @@ impl From<Question> for Inquiry {
             "counters": counters,
             "lists": lists,
         });
+        // Agones has neither, so they are there only where they say something.
+        if !fleet.settings.locations.is_empty() {
+            request["location"] = json!(ticket.location);
+        }
+        if waiting > 0 {
+            request["status"]["waitingAllocations"] = json!(waiting);
+        }
         Self { ticket, source, plugin, review: json!({"request": request, "response": null}) }
     }
 }

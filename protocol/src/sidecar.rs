@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use stadion_domain::{
+    allocation::Claim,
     counts::Counts,
     id::{AllocationId, PodUid, Position, ServerUid},
     metadata::Metadata,
@@ -79,6 +80,7 @@ pub struct ServerView {
     pub counts: Arc<Counts>,
     pub reserved_until: Option<Timestamp>,
     pub last_allocation: Option<AllocationId>,
+    pub claim: Option<Claim>,
     /// Acknowledges every call up to this number.
     pub last_call: u64,
 }
@@ -107,6 +109,7 @@ impl ServerView {
             counts: server.counts.clone(),
             reserved_until: server.reserved_until,
             last_allocation: server.last_allocation,
+            claim: server.claim,
             last_call: server.last_call,
         }
     }

@@ -128,6 +128,26 @@ impl GameServer {
         std::future::pending().await
     }
 
+    /// The time runs from when the game could first have known of its allocation.
+    pub async fn expire_claims(&self) -> ! {
+        let pending = |entry: &Entry| entry.view.as_ref()?.claim;
+        loop {
+            let claim = self.journal.wait_for(pending).await;
+            let is_over =
+                || self.journal.wait_for(|entry| (pending(entry) != Some(claim)).then_some(()));
+            let _ = timeout(Duration::from_secs(claim.seconds.into()), is_over()).await;
+            // The game's answer may be on its way, however long the gateway has been out of reach.
+            let can_judge =
+                |entry: &Entry| pending(entry) != Some(claim) || entry.outbox.is_state_stored();
+            self.journal.wait_for(|entry| can_judge(entry).then_some(())).await;
+            self.journal.update(|entry| {
+                let expiry = SdkCall::ExpireClaim { allocation: claim.allocation };
+                pending(entry) == Some(claim) && entry.push(expiry).is_ok()
+            });
+            is_over().await;
+        }
+    }
+
     /// The deadline is in the journal, so a restarted sidecar resumes it.
     pub async fn expire_reservations(&self) -> ! {
         loop {

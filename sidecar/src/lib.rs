@@ -162,6 +162,7 @@ impl Sidecar {
             result = grpc::serve(grpc, game.clone()) => Ok(result?),
             result = rest::serve(http, game.clone()) => Ok(result?),
             result = background => Ok(result?),
+            never = game.expire_claims() => never,
             never = game.expire_reservations() => never,
         }
     }

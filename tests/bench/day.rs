@@ -106,7 +106,7 @@ fn live_through(matches: &[(u32, u32)], sizing: &Sizing) -> (usize, f64) {
         }
         if let (Sizing::Timer(size), 0) = (sizing, second % 30) {
             let replicas = world.fleet("duel").tally().allocated + size;
-            world.run(Command::ScaleFleet { fleet: target("duel"), replicas });
+            world.run(Command::ScaleFleet { fleet: target("duel"), location: None, replicas });
         }
         world.wait(1);
         idle += if second >= WARM_UP { world.fleet("duel").tally().unused() } else { 0 };

@@ -22,12 +22,23 @@ const OPERATORS: &str = "admin operator";
 const PUBLIC: &str = "public";
 
 /// For each operation: the roles that it lets in, and whether an admin of another namespace is let in.
-const RIGHTS: [(&str, &str, bool); 45] = [
+const RIGHTS: [(&str, &str, bool); 56] = [
     ("allocate", "admin operator allocator", false),
     // The namespace is in the body, which here names none.
     ("allocate_as_agones", "admin operator allocator", true),
     ("list_allocations", READERS, false),
     ("get_allocation", READERS, false),
+    ("release_allocation", "admin operator allocator", false),
+    ("list_allocation_policies", READERS, false),
+    ("get_allocation_policy", READERS, false),
+    ("put_allocation_policy", OPERATORS, false),
+    ("delete_allocation_policy", OPERATORS, false),
+    ("cordon_cluster", OPERATORS, false),
+    ("uncordon_cluster", OPERATORS, false),
+    ("drain_cluster", OPERATORS, false),
+    ("undrain_cluster", OPERATORS, false),
+    ("rotate_cluster_token", "admin", false),
+    ("list_regions", READERS, true),
     ("apply", OPERATORS, false),
     ("list_fleets", READERS, false),
     ("get_fleet", READERS, false),

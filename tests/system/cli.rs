@@ -127,7 +127,7 @@ async fn errors_say_what_to_do_next() {
         ("apply -f absent.yaml", "cannot read absent.yaml"),
         ("get fleet absent", "next: `stadion get` lists what there is"),
         ("get fleets --state Ready", "--state is only for gameservers"),
-        ("allocate", "next: `stadion get fleets` shows"),
+        ("allocate", "has no fleet, and no server that matches\nnext: --dry-run shows"),
         ("get fleets --url http://127.0.0.1:1", "set STADION_TOKEN"),
         ("get fleets --url localhost --token t", "must start with http:// or https://"),
     ] {
@@ -138,7 +138,7 @@ async fn errors_say_what_to_do_next() {
         assert!(dev.run(&format!("completions {shell}")).ok().contains("demo-game"));
     }
     until("the cluster is listed", async || {
-        dev.run("get clusters").ok().contains("local  process  true")
+        dev.run("get clusters").ok().contains("local-us  process  true")
     })
     .await;
 }

@@ -1,21 +1,22 @@
-//! The gateway's side of the agent's protocol. The agents here are simulated.
+//! The gateway's side of the agent's protocol. The agents here are simulated, unless a test starts one.
 
 use serde_json::json;
 use stadion_domain::{
     cluster::{AgentProfile, Runtime},
     pod::Observation,
 };
-use stadion_protocol::agent::ToAgent;
+use stadion_protocol::{agent::ToAgent, sidecar::credential_path};
 
 use crate::support::{
     api::{Api, each},
-    installation::central,
+    free_ports,
+    installation::{Installation, central},
     manifests::{demo_game, fleet, server},
-    process::Process,
+    process::{Process, run},
     proxy::{Proxy, Weather},
     sdk::Sidecar,
     simulated::SimulatedCluster,
-    text,
+    text, until,
 };
 
 #[tokio::test]
@@ -132,4 +133,127 @@ async fn a_silent_cluster_gets_no_allocations_and_its_matches_are_left_alone() {
     let _back = cluster.connect().await;
     api.allocate().await.is(201);
     assert_eq!(each(&api.servers().await, "/status/state"), ["Allocated"; 2]);
+}
+
+#[tokio::test]
+async fn neither_another_clusters_key_nor_another_servers_token_gets_at_a_server() {
+    let (api, _installation, _gateway) = central().await;
+    let (east, west) = (
+        SimulatedCluster::register(&api, "east").await,
+        SimulatedCluster::register(&api, "west").await,
+    );
+    let mut agent = east.connect().await;
+    api.apply(&fleet("duel", 2, demo_game())).await;
+    let (own, other) = (agent.schedule_next().await, agent.schedule_next().await);
+    let _west = west.connect().await;
+    let exchange = async |token: String, uid| {
+        api.with_token(&token).post(&credential_path(uid), &json!({})).await
+    };
+    let credential = exchange(east.pod_token(own.uid, json!({})), own.uid).await.is(200);
+    let server = api.with_token(text(&credential["token"]));
+    for token in [
+        east.pod_token(own.uid, json!({})),
+        west.pod_token(other.uid, json!({})),
+        server.token.clone(),
+        west.api.token.clone(),
+    ] {
+        exchange(token, other.uid).await.problem(401, "unauthenticated");
+    }
+    let path = api.path(&format!("gameservers/{}", other.name));
+    for stranger in [&server, &west.api] {
+        assert_eq!(
+            [stranger.get(&path).await.status, stranger.delete(&path).await.status],
+            [403; 2]
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_gateway_outage_that_outlasts_the_grace_period_replaces_no_server() {
+    let installation = Installation::new().await;
+    let listen = format!("--listen=127.0.0.1:{}", free_ports(1));
+    // The second stands for all that stays up: it can write the log, but no agent reaches it.
+    let (mut front, back) = (installation.serve(&[&listen]).await, installation.serve(&[]).await);
+    let mut clusters = Vec::new();
+    for name in ["east", "west"] {
+        let cluster = SimulatedCluster::register(&front.api, name).await;
+        front.api.put(&format!("/v1/clusters/{name}"), &json!({"graceSeconds": 5})).await.is(200);
+        clusters.push((cluster.connect().await, cluster));
+    }
+    back.api.apply(&fleet("duel", 4, demo_game())).await;
+    back.api.fleet_where("duel", "is full", |status| status["replicas"] == 4).await;
+
+    front.process.kill();
+    let lost: jiff::Timestamp =
+        text(&back.api.event("type=AgentLost").await["time"]).parse().unwrap();
+    until("the grace period is well past", async || {
+        jiff::Timestamp::now().duration_since(lost).as_secs() >= 7
+    })
+    .await;
+    assert!(back.api.events("type=ClusterBecameOverdue,ServerShelved").await.is_empty());
+
+    // Once one is back, the other has a whole period more.
+    let _front = installation.serve(&[&listen]).await;
+    let _east = clusters[0].1.connect().await;
+    let overdue = back.api.event("type=ClusterBecameOverdue").await;
+    let returned = back.api.events("type=AgentConnected").await.pop().unwrap();
+    let [overdue_at, returned_at] =
+        [&overdue, &returned].map(|event| text(&event["time"]).parse::<jiff::Timestamp>().unwrap());
+    assert!(
+        overdue["subject"]["cluster"]["name"] == "west"
+            && overdue_at.duration_since(returned_at).as_secs() >= 5
+    );
+    let is_refilled =
+        |status: &serde_json::Value| status["locations"][0]["clusters"][0]["replicas"] == 4;
+    let status = back.api.fleet_where("duel", "is refilled in the east", is_refilled).await;
+    assert_eq!(status["locations"][0]["clusters"][1]["shelvedReplicas"], 2);
+}
+
+#[tokio::test]
+async fn a_cluster_may_be_given_longer_to_stay_silent() {
+    let (api, _installation, _gateway) = central().await;
+    for (name, seconds) in [("patient", 300), ("strict", 3)] {
+        let cluster = SimulatedCluster::register(&api, name).await;
+        api.put(&format!("/v1/clusters/{name}"), &json!({"silenceSeconds": seconds})).await.is(200);
+        drop(cluster.connect().await);
+    }
+    drop(SimulatedCluster::register(&api, "usual").await.connect().await);
+    api.event("type=AgentLost&cluster=usual").await;
+    assert_eq!(
+        each(&api.events("type=AgentLost").await, "/subject/cluster/name"),
+        ["strict", "usual"]
+    );
+}
+
+#[tokio::test]
+async fn an_agents_token_is_rotated_with_no_gap_and_a_bad_one_does_no_harm() {
+    let (api, installation, _gateway) = central().await;
+    let command = |line: &str| {
+        let mut command = installation.command();
+        command.env("STADION_URL", &api.url).env("STADION_TOKEN", &api.token);
+        command.args(line.split(' ')).current_dir(installation.home.path());
+        command
+    };
+    let rotate = || run(&mut command("cluster rotate-token lab")).ok();
+    let install = |token: &str| {
+        std::fs::write(installation.home.path().join("token"), format!("{token}\n")).unwrap()
+    };
+    assert!(
+        run(&mut command("cluster add lab --process-runtime")).ok().contains("stadion agent --url")
+    );
+    let old = rotate();
+    install(&old);
+    let mut agent =
+        Process::spawn(&mut command("agent --runtime process --data-dir games --token-file token"));
+    agent.line_after("connected to the gateway").await;
+
+    let new = rotate();
+    install("half a token");
+    agent.line_after("the new token does not work").await;
+    assert_eq!(api.with_token(&old).get("/v1/clusters").await.status, 403, "it is still valid");
+    install(&new);
+    api.event("type=TokenRevoked").await;
+    assert_eq!(api.with_token(&old).get("/v1/clusters").await.status, 401);
+    let history = api.events("type=AgentConnected,AgentLost").await;
+    assert_eq!(each(&history, "/type"), ["AgentConnected"; 2]);
 }

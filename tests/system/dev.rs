@@ -23,12 +23,8 @@ fn processes_of(dev: &Dev) -> Vec<String> {
     let leader = |path: std::path::PathBuf| {
         Some(std::fs::read_to_string(path).ok()?.lines().next()?.to_owned())
     };
-    let games = dev
-        .folder()
-        .join("games")
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path().join("pid.json"));
+    let pods = dev.game_folders().into_iter().flat_map(|folder| folder.read_dir().unwrap());
+    let games = pods.map(|entry| entry.unwrap().path().join("pid.json"));
     let groups: Vec<_> = games
         .chain([dev.folder().join("postgres/data/postmaster.pid")])
         .filter_map(leader)
@@ -74,11 +70,8 @@ async fn the_printed_lines_allocate_and_play_and_ctrl_c_leaves_no_process() {
     // This game ignores the request to stop, and has a child of its own.
     let stubborn = script("trap '' TERM; sleep 1000 & echo started; wait");
     dev.api.apply(&server("stubborn", stubborn)).await;
-    let output = dev.folder().join("games/default_stubborn.pod/output.log");
-    until("it has started", async || {
-        std::fs::read_to_string(&output).is_ok_and(|text| text.contains("started"))
-    })
-    .await;
+    let output = || dev.game_file("default_stubborn.pod/output.log");
+    until("it has started", async || output().contains("started")).await;
     let started = processes_of(&dev);
     assert!(started.len() >= 11, "{started:?}");
     dev.process.signal(Signal::INT);

@@ -30,11 +30,7 @@ async fn a_game_that_crashes_or_falls_silent_is_replaced() {
         dev.api.server_gone(text(&allocation["gameServerName"])).await;
         assert_eq!(dev.api.fleet_ready("duel", 1).await["lastFailure"]["reason"], reason);
     }
-    assert!(
-        std::fs::read_to_string(dev.folder().join("games/last-failure.log"))
-            .unwrap()
-            .contains("a player asked for a crash")
-    );
+    assert!(dev.game_file("last-failure.log").contains("a player asked for a crash"));
 }
 
 #[tokio::test]
@@ -96,8 +92,7 @@ async fn a_game_gets_its_own_variables_and_none_of_the_agents() {
         json!([{"name": "WHO", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}}]);
     dev.api.apply(&server("echo", spec)).await;
     let status = dev.api.server_in("echo", "Unhealthy").await;
-    let output =
-        std::fs::read_to_string(dev.folder().join("games/default_echo.pod/output.log")).unwrap();
+    let output = dev.game_file("default_echo.pod/output.log");
     assert!(
         output.contains(&format!("echo {} no-home echo; $(unknown)\n", status["ports"][0]["port"])),
         "{output}"

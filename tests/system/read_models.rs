@@ -1,6 +1,6 @@
 //! The projector.
 
-#[path = "../../domain/tests/domain/chance.rs"]
+#[path = "../../domain/tests/domain/chance/mod.rs"]
 mod chance;
 
 use futures::future::join;
@@ -67,7 +67,9 @@ async fn after_any_commands_the_read_models_equal_the_state_and_a_rebuild_from_z
         act(400).await;
         // The first rebuild runs beside the writes, and the second on a quiet log.
         join(act(200), stadion_projector::rebuild(log.database())).await.1.unwrap();
-        assert!(projected(&log, &url).await == *log.state().objects(), "seed {seed}");
+        // Waiting requests have no read model.
+        let objects = Objects { waiters: Default::default(), ..log.state().objects().clone() };
+        assert!(projected(&log, &url).await == objects, "seed {seed}");
         let live = texts(&url, ROWS).await;
         assert!(
             number(&url, "SELECT count(*) FROM allocations WHERE ended_at IS NOT NULL").await > 0,
@@ -115,5 +117,7 @@ async fn damaged_or_outdated_read_models_are_rebuilt_while_serving() {
     run(installation.command().arg("rebuild")).ok();
     assert_eq!(gateway.api.servers().await, servers);
     sql(url, "DELETE FROM objects; UPDATE projections SET format = 0").await;
-    until("they are rebuilt", async || gateway.api.servers().await == servers).await;
+    let path = gateway.api.path("gameservers");
+    until("they are rebuilt", async || gateway.api.get(&path).await.status == 200).await;
+    assert_eq!(gateway.api.servers().await, servers);
 }

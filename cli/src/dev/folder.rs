@@ -14,6 +14,8 @@ use stadion_gateway::SigningKey;
 use stadion_protocol::json_file;
 use uuid::Uuid;
 
+use super::provision::CLUSTERS;
+
 pub(crate) const DATA_DIR_VARIABLE: &str = "STADION_DATA_DIR";
 const CONNECTION: &str = "connection.json";
 const LOCK: &str = "dev.lock";
@@ -50,8 +52,9 @@ impl DevFolder {
             .or_else(|| Some(home()?.join("dev")))
             .context("there is no home folder: pass --data-dir")?;
         let open = || -> std::io::Result<_> {
-            // What is secret is in these two, or in files of its own mode.
-            ["postgres", "games"].iter().try_for_each(|name| make_private(&path.join(name)))?;
+            // What is secret is in these, or in files of its own mode.
+            let mut names = CLUSTERS.iter().map(|local| local.folder).chain(["postgres"]);
+            names.try_for_each(|name| make_private(&path.join(name)))?;
             Ok((path.canonicalize()?, File::create(path.join(LOCK))?))
         };
         let (path, lock) = open().with_context(|| format!("cannot use {}", path.display()))?;

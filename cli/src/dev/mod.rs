@@ -14,6 +14,7 @@ use std::{
 };
 
 use anyhow::bail;
+use futures::future::join_all;
 use jiff::SignedDuration;
 use stadion_agent::{Agent, Runtime, Services, process::Processes};
 use stadion_domain::access::Scope;
@@ -98,40 +99,55 @@ impl Dev {
             address.set_ip(Ipv4Addr::LOCALHOST.into());
         }
         let endpoint = Endpoint { url: format!("http://{address}"), ca: None };
-        let games = Arc::new(Processes::open(&folder.path.join("games"), &endpoint, address.ip())?);
-        let cluster = provision::cluster(&log, &games.identify().await?).await?;
-        let client =
-            Client::new(&endpoint, &provision::token(&log, &key, Some(cluster.clone())).await?)?;
+        let (outbound, mut clusters, mut agents) =
+            (self.resolve.outbound(), Vec::new(), Vec::new());
+        for (local, ports) in provision::CLUSTERS.iter().zip(self.ports.table().halves()) {
+            let games = Processes::open(&folder.path.join(local.folder), &endpoint, address.ip())?;
+            let cluster = provision::cluster(&log, local, &games.identify().await?).await?;
+            let token = provision::token(&log, &key, Some(cluster.clone())).await?;
+            clusters.push(cluster);
+            agents.push(Agent {
+                client: Client::new(&endpoint, &token)?,
+                token_file: None,
+                runtime: Arc::new(games),
+                ports,
+                services: Arc::new(Services { outbound: outbound.clone(), namespaces: Scope::ALL }),
+                address_grace: SignedDuration::ZERO,
+            });
+        }
+        let games: Vec<_> = agents.iter().map(|agent| agent.runtime.clone()).collect();
         let connection = Connection {
             url: endpoint.url,
             token: provision::token(&log, &key, None).await?,
             database_url,
             allocator: gateway.allocator_address(),
         };
-        if !self.empty {
-            provision::demo_fleet(&log).await?;
-        }
 
         let (closing, mut roles) = (CancellationToken::new(), JoinSet::<anyhow::Error>::new());
         let (database, central) = (log.database().clone(), log.clone());
-        let outbound = self.resolve.outbound();
-        let agent = Agent {
-            client,
-            runtime: games.clone(),
-            ports: self.ports.table(),
-            services: Arc::new(Services { outbound: outbound.clone(), namespaces: Scope::ALL }),
-            address_grace: SignedDuration::ZERO,
-        };
         roles.spawn(async { stadion_projector::run(database).await });
         roles.spawn(async { stadion_central::run(central, outbound).await });
-        roles.spawn(async {
-            anyhow::Error::new(agent.run().await).context(
-                "its own agent has stopped; start `stadion dev` again, which gives it a new token",
-            )
-        });
+        for (agent, cluster) in agents.into_iter().zip(clusters.clone()) {
+            let log = log.clone();
+            roles.spawn(async move {
+                let error = agent.run().await;
+                // To remove a cluster is one of the things that there are two for.
+                if log.read(|state| state.cluster_named(&cluster).is_none()) {
+                    std::future::pending::<()>().await;
+                }
+                anyhow::Error::new(error).context(
+                    "one of its agents has stopped; start `stadion dev` again, which gives it a new token",
+                )
+            });
+        }
         let work = async {
             let greet = async {
-                welcome::settle(log.clone(), &cluster, start, !self.empty).await;
+                // Both clusters come first, so that the demo fleet is spread over them.
+                welcome::await_clusters(log.clone(), &clusters, start).await;
+                if !self.empty {
+                    provision::demo_fleet(&log).await?;
+                    welcome::await_demo(log.clone()).await;
+                }
                 folder.announce(&connection)?;
                 welcome::print(&log.state(), &connection, &folder.path)?;
                 log.stopped().await;
@@ -144,9 +160,9 @@ impl Dev {
             };
             // The gateway stays up meanwhile, so that sidecars can deliver their last calls.
             roles.shutdown().await;
-            let stopped = games.stop_all(GAMES_GRACE).await;
+            let stopped = join_all(games.iter().map(|games| games.stop_all(GAMES_GRACE))).await;
             closing.cancel();
-            result.and(stopped.map_err(Into::into))
+            result.and(stopped.into_iter().try_for_each(|stopped| Ok(stopped?)))
         };
         let (worked, served) = tokio::join!(work, gateway.run(closing.cancelled()));
         worked.and(served.map_err(Into::into))

@@ -4,10 +4,10 @@ use anyhow::bail;
 use jiff::Timestamp;
 use stadion_domain::{
     access::{Actor, DEFAULT_LIFETIME, Grant, MAX_LIFETIME, Role, Scope},
-    cluster::{ClusterSpec, Runtime},
+    cluster::Runtime,
     command::{Command, Outcome, Precondition},
     name::{Name, Namespace, Text},
-    spec::Manifest,
+    spec::{ClusterSpec, Manifest, REGION_LABEL},
 };
 use stadion_eventlog::{Log, Submission};
 use stadion_gateway::SigningKey;
@@ -15,23 +15,38 @@ use stadion_protocol::documents;
 
 pub(super) const DEMO_FLEET: &str = "demo";
 
+/// One of `dev`'s clusters. Its region and its cost are make-believe.
+pub(super) struct Local {
+    pub folder: &'static str,
+    name: &'static str,
+    region: &'static str,
+    cost: f64,
+}
+
+pub(super) const CLUSTERS: [Local; 2] = [
+    Local { folder: "games", name: "local", region: "eu", cost: 0.12 },
+    Local { folder: "games-us", name: "local-us", region: "us", cost: 0.08 },
+];
+
 async fn submit(log: &Log, command: Command) -> anyhow::Result<Outcome> {
     Ok(log.submit_internal(Submission::new(Actor::system("cli"), command)).await?)
 }
 
 /// A cluster is bound to one folder, so a second folder on the same database gets another name.
-pub(super) async fn cluster(log: &Log, identity: &Text) -> anyhow::Result<Name> {
+pub(super) async fn cluster(log: &Log, local: &Local, identity: &Text) -> anyhow::Result<Name> {
     let state = log.state();
-    if let Some(own) =
-        state.clusters().find(|c| c.profile.as_ref().is_some_and(|p| p.identity == *identity))
-    {
-        return Ok(own.name.clone());
-    }
-    let mut name: Name = "local".parse()?;
-    if state.cluster_named(&name).is_some() {
-        name = format!("local-{:.8}", &**identity).parse()?;
-    }
-    let spec = ClusterSpec { runtime: Runtime::Process, ..ClusterSpec::default() };
+    let own =
+        state.clusters().find(|c| c.profile.as_ref().is_some_and(|p| p.identity == *identity));
+    let bare = ClusterSpec { runtime: Runtime::Process, ..ClusterSpec::default() };
+    let name: Name = match own {
+        // One that the user has changed stays as they left it.
+        Some(own) if own.spec != bare => return Ok(own.name.clone()),
+        Some(own) => own.name.clone(),
+        None if state.cluster_named(&local.name.parse()?).is_none() => local.name.parse()?,
+        None => format!("{}-{:.8}", local.name, &**identity).parse()?,
+    };
+    let labels = [(REGION_LABEL.into(), local.region.into())].into();
+    let spec = ClusterSpec { labels, cost: local.cost.try_into().ok(), ..bare };
     submit(log, Command::PutCluster { name: name.clone(), spec, precondition: Precondition::None })
         .await?;
     Ok(name)

@@ -7,6 +7,7 @@ use stadion_domain::{
     allocation::AllocationRequest,
     id::Position,
     link::Link,
+    location::Part,
     metadata::FLEET_LABEL,
     name::{Name, Namespace},
     state::{SEARCH_BUDGET, State},
@@ -19,23 +20,32 @@ use crate::operator::say;
 /// A demo fleet that cannot start must not keep the user from finding out why.
 const SETTLE_LIMIT: Duration = Duration::from_secs(15);
 
-/// Waits for the agent, for word of each game of the last run, and for the demo fleet.
-pub(super) async fn settle(mut log: Log, cluster: &Name, start: Position, with_demo: bool) {
-    let is_settled = |state: &State| {
-        let is_new = |link: Link| link.generation() > Some(start);
-        let cluster = state.cluster_named(cluster).filter(|cluster| is_new(cluster.agent))?;
-        let mut servers = state.servers_on(cluster.uid);
-        servers.all(|server| !state.is_offered(server) || is_new(server.sidecar)).then_some(())?;
-        let demo = state
-            .fleet_named(&Namespace::default(), &DEMO_FLEET.parse().ok()?)
-            .filter(|_| with_demo);
-        demo.is_none_or(|fleet| {
-            fleet.balance().lacking().count() == 0 && fleet.tally().starting == 0
+/// Waits for the agents, and for word of each game of the last run.
+pub(super) async fn await_clusters(log: Log, clusters: &[Name], start: Position) {
+    let is_new = |link: Link| link.generation() > Some(start);
+    let is_back = |state: &State, name| {
+        state.cluster_named(name).is_some_and(|cluster| {
+            let mut servers = state.servers_on(cluster.uid);
+            is_new(cluster.agent)
+                && servers.all(|one| !state.is_offered(one) || is_new(one.sidecar))
         })
-        .then_some(())
     };
+    settle(log, |state| clusters.iter().all(|name| is_back(state, name))).await;
+}
+
+pub(super) async fn await_demo(log: Log) {
+    let is_full = |part: Part| part.balance().lacking().count() == 0 && part.tally().starting == 0;
+    settle(log, |state| {
+        let mut demo =
+            state.fleets_in(&Namespace::default()).filter(|one| *one.name == *DEMO_FLEET);
+        demo.all(|fleet| fleet.parts().all(is_full))
+    })
+    .await;
+}
+
+async fn settle(mut log: Log, is_settled: impl Fn(&State) -> bool) {
     let settled = async {
-        while log.read(is_settled).is_none() {
+        while !log.read(&is_settled) {
             log.changed().await;
         }
     };
@@ -66,7 +76,11 @@ pub(super) fn print(
     }
     let program = std::env::args().next().unwrap_or_default();
     say(format_args!(
-        "\nLook around with `{program} get gameservers` and `{program} events`. Ctrl-C stops everything."
+        "\nThere are two clusters, in the regions eu and us. See where a match would go, and why:\n  \
+         {program} allocate --latency eu=90,us=20 --latency eu=70,us=45 --dry-run"
+    ))?;
+    say(format_args!(
+        "\nLook around with `{program} get clusters`, `{program} get gameservers` and `{program} events`. Ctrl-C stops everything."
     ))
 }
 
@@ -74,6 +88,6 @@ pub(super) fn print(
 fn first_choice(state: &State, request: Value) -> Option<(String, u16)> {
     let namespace = Namespace::default();
     let request = AllocationRequest::parse(request, &namespace).ok()?;
-    let server = state.search(&namespace, &request, &mut { SEARCH_BUDGET }).ok()??;
+    let server = state.search(&namespace, &request, &mut { SEARCH_BUDGET }).ok()?;
     Some((server.site.as_ref()?.address.to_string(), server.ports.first()?.port))
 }

@@ -1,20 +1,54 @@
 //! Allocating, as a matchmaker would.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use anyhow::bail;
+use jiff::SignedDuration;
 use reqwest::Method;
-use serde_json::{Value, json};
-use stadion_domain::{metadata::FLEET_LABEL, selector::LabelSelector};
-use stadion_protocol::client::fetch;
+use serde_json::{Number, Value, json};
+use stadion_domain::{
+    allocation::MAX_WAIT_SECONDS, metadata::FLEET_LABEL, selector::LabelSelector,
+};
+use stadion_protocol::client::{Client, fetch};
 
 use super::{
+    duration,
     files::Files,
     gateway::{GatewayFlags, NamespaceFlag},
     kind::Kind,
-    output::FormatFlag,
+    output::{
+        Column::{self, Field},
+        Format, FormatFlag, plain, say,
+    },
     pair,
 };
+
+const CLUSTERS: [Column; 8] = [
+    Field("CLUSTER", "/name"),
+    Field("REGION", "/region"),
+    Field("READY", "/ready"),
+    Field("STARTING", "/starting"),
+    Field("IN USE", "/inUse"),
+    Field("WORST MS", "/latency/worstMs"),
+    Field("MEAN MS", "/latency/meanMs"),
+    Field("RULED OUT", "/ruledOut"),
+];
+
+#[derive(Clone, Copy, clap::ValueEnum, serde::Serialize)]
+enum Criterion {
+    Regions,
+    WorstLatency,
+    MeanLatency,
+    Cost,
+}
+
+fn latencies(text: &str) -> Result<BTreeMap<String, Number>, &'static str> {
+    let measurement = |text: &str| {
+        let (region, millis) = text.split_once('=')?;
+        Some((region.trim().to_owned(), millis.trim().trim_end_matches("ms").parse().ok()?))
+    };
+    text.split(',').map(measurement).collect::<Option<_>>().ok_or("must be like eu=20,us=110")
+}
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("flags").multiple(true))]
@@ -37,9 +71,36 @@ pub(crate) struct Allocate {
     /// Your own name for the match
     #[arg(long, group = "flags", value_name = "ID")]
     match_id: Option<String>,
+    /// Take this very server
+    #[arg(long, group = "flags", value_name = "GAMESERVER")]
+    name: Option<String>,
+    /// Take this many servers, or none
+    #[arg(long, group = "flags")]
+    count: Option<u32>,
+    /// If nothing fits, wait up to this long
+    #[arg(long, value_parser = duration, group = "flags", value_name = "TIME")]
+    wait: Option<SignedDuration>,
+    /// Replace the server unless its game acknowledges within this long
+    #[arg(long, value_parser = duration, group = "flags", value_name = "TIME")]
+    claim: Option<SignedDuration>,
+    /// Only these regions, the best first; may be repeated
+    #[arg(long = "region", value_delimiter = ',', group = "flags", value_name = "REGION")]
+    regions: Vec<String>,
+    /// One player's milliseconds to each region, as eu=20,us=110; repeat it for each player
+    #[arg(long = "latency", value_parser = latencies, group = "flags", value_name = "REGION=MS,...")]
+    latencies: Vec<BTreeMap<String, Number>>,
+    /// Leave out each region that any player is further from than this
+    #[arg(long, group = "flags", value_name = "MS")]
+    max_latency: Option<u32>,
+    /// What orders the clusters [default: worst-latency with --latency, else regions]
+    #[arg(long, group = "flags")]
+    by: Option<Criterion>,
     /// A GameServerAllocation, in place of the flags above
     #[arg(short = 'f', long = "filename", conflicts_with = "flags", value_name = "FILE")]
     file: Option<PathBuf>,
+    /// Say where it would go and why, and change nothing
+    #[arg(long)]
+    dry_run: bool,
     /// Asking again with the same key gives the same server
     #[arg(long, value_name = "KEY")]
     idempotency_key: Option<String>,
@@ -57,15 +118,32 @@ impl Allocate {
         let named = body["metadata"]["namespace"].as_str().and_then(|name| name.parse().ok());
         let path =
             Kind::Allocation.list_path(&self.namespace.namespace.or(named).unwrap_or_default());
-        let mut request = self.gateway.client()?.request(Method::POST, &path).json(&body);
+        let (endpoint, token) = self.gateway.connection()?;
+        let wait = body.get("spec").unwrap_or(&body)["waitSeconds"].as_u64().unwrap_or(0);
+        let wait = Duration::from_secs(wait.min(MAX_WAIT_SECONDS.into()));
+        let request = Client::patient(&endpoint, &token, wait)?.request(Method::POST, &path);
+        let mut request = request.query(&[("dryRun", self.dry_run.then_some(true))]).json(&body);
         if let Some(key) = self.idempotency_key {
             request = request.header("Idempotency-Key", key);
         }
-        let allocation: Value = fetch(request).await?;
-        self.format.output.print(
-            &allocation,
-            Kind::Allocation.columns(),
-            std::slice::from_ref(&allocation),
+        let (answer, format): (Value, _) = (fetch(request).await?, self.format.output);
+        if !self.dry_run {
+            let all =
+                answer["items"].as_array().map_or(std::slice::from_ref(&answer), Vec::as_slice);
+            return format.print(&answer, Kind::Allocation.columns(), all);
+        }
+        let explanation = &answer["explanation"];
+        if format == Format::Table {
+            say(format_args!(
+                "{}: {}\n",
+                plain(&explanation["reason"]),
+                plain(&explanation["message"])
+            ))?;
+        }
+        format.print(
+            &answer,
+            &CLUSTERS,
+            explanation["clusters"].as_array().map_or(&[], Vec::as_slice),
         )
     }
 
@@ -79,6 +157,8 @@ impl Allocate {
             return Ok(document);
         }
         let map = |pairs: &[(String, String)]| BTreeMap::from_iter(pairs.to_vec());
+        // Rounded up, so that half a second is not taken for no time at all.
+        let seconds = |time: Option<SignedDuration>| time.map(|time| time.as_secs_f64().ceil());
         Ok(json!({
             "selectors": [{
                 "matchLabels": {FLEET_LABEL: self.fleet},
@@ -87,6 +167,16 @@ impl Allocate {
             "scheduling": self.distributed.then_some("Distributed"),
             "metadata": {"labels": map(&self.labels), "annotations": map(&self.annotations)},
             "matchId": self.match_id,
+            "gameServerName": self.name,
+            "count": self.count,
+            "waitSeconds": seconds(self.wait).map(|seconds| seconds as u64),
+            "claimSeconds": seconds(self.claim),
+            "placement": {
+                "regions": self.regions,
+                "latencies": self.latencies,
+                "maxLatencyMs": self.max_latency,
+                "by": self.by,
+            },
         }))
     }
 }

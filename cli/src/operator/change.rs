@@ -1,19 +1,18 @@
-//! Applying, scaling, deleting and registering.
+//! Applying, scaling and deleting.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
-use reqwest::{Method, StatusCode};
+use reqwest::Method;
 use serde_json::json;
 use stadion_domain::{
-    cluster::Runtime,
     command::Applied,
     name::{Name, Namespace},
     spec::{Manifest, Naming},
 };
 use stadion_protocol::{
     client::{fetch, send},
-    rest::{ApplyResult, ClusterInfo, FleetAutoscaler},
+    rest::{ApplyResult, FleetAutoscaler},
 };
 
 use super::{
@@ -21,7 +20,6 @@ use super::{
     gateway::{GatewayFlags, NamespaceFlag},
     kind::{Kind, Named, Subject, SubjectParser},
     output::say,
-    pair,
 };
 use crate::advice;
 
@@ -69,6 +67,9 @@ pub(crate) struct Scale {
     /// Its size, counting Allocated and Reserved servers
     #[arg(long, value_name = "COUNT")]
     replicas: u32,
+    /// Which of its locations, if it has several
+    #[arg(long, value_name = "NAME")]
+    location: Option<Name>,
     #[command(flatten)]
     gateway: GatewayFlags,
 }
@@ -77,7 +78,7 @@ impl Scale {
     pub async fn run(self) -> anyhow::Result<()> {
         let (client, name) = (self.gateway.client()?, self.fleet.name(Kind::Fleet)?);
         let request = client.request(Method::PUT, &self.fleet.path(Kind::Fleet, "/scale")?);
-        send(request.json(&json!({"replicas": self.replicas}))).await?;
+        send(request.json(&json!({"replicas": self.replicas, "location": self.location}))).await?;
         let path = Kind::Autoscaler.list_path(&self.fleet.namespace.or_default());
         let autoscalers: Vec<FleetAutoscaler> = client.list(&path, &[]).await.unwrap_or_default();
         if let Some(one) =
@@ -97,7 +98,7 @@ pub(crate) struct Delete {
     /// KIND, or KIND/NAME
     #[arg(ignore_case = true, value_parser = SubjectParser, required_unless_present = "files", value_name = "KIND")]
     subject: Option<Subject>,
-    /// Their names, or a token's id
+    /// Their names, or the ids of tokens or allocations
     names: Vec<Name>,
     /// Delete what these manifests declare
     #[arg(short = 'f', long = "filename", conflicts_with = "subject", value_name = "FILE")]
@@ -118,13 +119,13 @@ impl Delete {
         for (kind, namespace, name) in self.targets()? {
             let force = (self.force && matches!(kind, Kind::Fleet | Kind::Cluster)).then_some(true);
             let request = client.request(Method::DELETE, &kind.path(&namespace, &name));
-            let note = if kind == Kind::Fleet && !self.force {
-                "; any matches play out first"
-            } else {
-                ""
+            let done = match kind {
+                Kind::Fleet if !self.force => "deleted; any matches play out first",
+                Kind::Allocation => "released",
+                _ => "deleted",
             };
             match send(request.query(&[("force", force)])).await {
-                Ok(_) => say(format_args!("{kind}/{name} deleted{note}"))?,
+                Ok(_) => say(format_args!("{kind}/{name} {done}"))?,
                 Err(error) => failures.push(anyhow::Error::new(error)),
             }
         }
@@ -137,10 +138,6 @@ impl Delete {
         if let Some(Subject { kind, name }) = self.subject.clone() {
             let names: Vec<_> = name.iter().chain(&self.names).collect();
             ensure!(!names.is_empty(), "say which: stadion delete KIND NAME");
-            ensure!(
-                kind != Kind::Allocation,
-                "an allocation is history: to end its match, delete its game server"
-            );
             return Ok(names
                 .into_iter()
                 .map(|name| (kind, self.namespace.or_default(), name.clone()))
@@ -159,38 +156,5 @@ impl Delete {
             }
         };
         manifests.into_iter().map(target).collect()
-    }
-}
-
-#[derive(clap::Subcommand)]
-pub(crate) enum Cluster {
-    /// Register a cluster, or replace its labels
-    Add {
-        name: Name,
-        /// Let its agent run games as processes on its own machine, unconfined
-        #[arg(long)]
-        process_runtime: bool,
-        /// May be repeated
-        #[arg(long = "label", value_parser = pair, value_name = "KEY=VALUE")]
-        labels: Vec<(String, String)>,
-        #[command(flatten)]
-        gateway: GatewayFlags,
-    },
-}
-
-impl Cluster {
-    pub async fn run(self) -> anyhow::Result<()> {
-        let Self::Add { name, process_runtime, labels, gateway } = self;
-        let (client, path) = (gateway.client()?, Kind::Cluster.path(&Namespace::default(), &name));
-        let present = client.get::<ClusterInfo>(&path).await.map(|cluster| cluster.runtime);
-        let runtime = if process_runtime { Runtime::Process } else { present.unwrap_or_default() };
-        let spec = json!({"runtime": runtime, "labels": BTreeMap::from_iter(labels)});
-
-        match send(client.request(Method::PUT, &path).json(&spec)).await?.status() {
-            StatusCode::CREATED => say(format_args!(
-                "cluster/{name} registered; its agent needs `stadion token create {name}-agent --role agent --cluster {name}`"
-            )),
-            _ => say(format_args!("cluster/{name} configured")),
-        }
     }
 }

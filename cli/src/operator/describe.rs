@@ -17,11 +17,12 @@ const HISTORY: usize = 50;
 const OF_A_FLEET: &str = "FleetCreated,FleetConfigured,FleetRevised,FleetCanaryAdvanced,FleetRolledOut,\
     FleetRolledBack,FleetRollbackAccepted,FleetPaused,FleetResumed,FleetScaled,\
     FleetSizeHandedBack,FleetDrainBegan,FleetDrainEnded,FleetDeletionRequested,FleetRemoved,\
-    ServerBecameUnhealthy,ServerPodRefused";
+    ServerBecameUnhealthy,ServerPodRefused,ServerSpilled";
 const OF_AN_AUTOSCALER: &str = "AutoscalerCreated,AutoscalerConfigured,AutoscalerAdvised,\
     AutoscalerStatusChanged,AutoscalerRemoved,FleetAutoscaled";
 const OF_A_CLUSTER: &str = "ClusterRegistered,ClusterConfigured,ClusterRemoved,AgentConnected,\
-    AgentLost,NodeDrainBegan,NodeDrainEnded,StrayPodsReported";
+    AgentLost,ClusterBecameOverdue,ClusterCordoned,ClusterUncordoned,ClusterDrainBegan,\
+    ClusterDrainEnded,NodeDrainBegan,NodeDrainEnded,StrayPodsReported";
 
 #[derive(clap::Args)]
 pub(crate) struct Describe {
@@ -90,7 +91,7 @@ impl Describe {
             Kind::GameServer => vec![namespace, ("server", name)],
             Kind::Allocation => vec![namespace, ("server", plain(&object?["gameServerName"]))],
             Kind::Cluster => vec![("cluster", name), ("type", OF_A_CLUSTER.to_owned())],
-            Kind::Token => return None,
+            Kind::AllocationPolicy | Kind::Region | Kind::Token => return None,
         })
     }
 }

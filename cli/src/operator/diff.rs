@@ -87,10 +87,20 @@ fn changes(declared: &Declared, live: &Value) -> Vec<Difference> {
     let (metadata, mut spec) = match declared {
         Declared::Fleet { metadata, spec } => (metadata, json!(spec)),
         Declared::Autoscaler { metadata, spec } => (metadata, json!(spec)),
+        Declared::Policy { metadata, spec } => (metadata, json!(spec)),
         Declared::GameServer(template) => (&template.metadata, json!(template.spec)),
     };
     if let Some(replicas) = spec.get_mut("replicas").filter(|replicas| replicas.is_null()) {
         *replicas = live["spec"]["replicas"].clone();
+    }
+    for location in spec.get_mut("locations").and_then(Value::as_array_mut).into_iter().flatten() {
+        let mut present = live["spec"]["locations"].as_array().into_iter().flatten();
+        let same = present.find(|one| one["name"] == location["name"]);
+        if let Some((replicas, same)) =
+            location.get_mut("replicas").filter(|n| n.is_null()).zip(same)
+        {
+            *replicas = same["replicas"].clone();
+        }
     }
     if live["spec"].to_string().contains(REDACTED) {
         eprintln!("This token cannot read env values and other secrets, so they are not compared.");

@@ -19,7 +19,7 @@ use super::{
 
 #[derive(clap::Args)]
 pub(crate) struct Drain {
-    /// fleet, gameserver or node, and its name: KIND NAME or KIND/NAME
+    /// fleet, gameserver, node or cluster, and its name: KIND NAME or KIND/NAME
     #[arg(required = true, num_args = 1..=2, value_name = "KIND NAME")]
     words: Vec<String>,
     /// How long games are told that they have [default: 1h]
@@ -34,7 +34,7 @@ pub(crate) struct Drain {
     /// End the drain instead
     #[arg(long, conflicts_with_all = ["deadline", "reason", "force"])]
     cancel: bool,
-    /// A node's cluster [default: the only one]
+    /// A node's cluster [default: the only one that could have it]
     #[arg(long)]
     cluster: Option<Name>,
     #[command(flatten)]
@@ -59,27 +59,34 @@ impl Drain {
     }
 
     async fn path(&self, client: &Client, subject: &str) -> anyhow::Result<String> {
-        const USAGE: &str = "say what: stadion drain fleet|gameserver|node NAME";
+        const USAGE: &str = "say what: stadion drain fleet|gameserver|node|cluster NAME";
         let (kind, name) = subject.split_once('/').context(USAGE)?;
         if ["node", "nodes"].contains(&kind) {
             dns_subdomain(name).context("the node's name")?;
-            return Ok(format!("/v1/clusters/{}/nodes/{name}", self.cluster(client).await?));
+            return Ok(format!("/v1/clusters/{}/nodes/{name}", self.cluster(client, name).await?));
         }
         ensure!(self.cluster.is_none(), "--cluster is only for a node");
         let kind = <Kind as clap::ValueEnum>::from_str(kind, true).ok();
-        let kind =
-            kind.filter(|kind| matches!(kind, Kind::Fleet | Kind::GameServer)).context(USAGE)?;
+        let kind = kind
+            .filter(|kind| matches!(kind, Kind::Fleet | Kind::GameServer | Kind::Cluster))
+            .context(USAGE)?;
         Ok(kind.path(
             &self.namespace.or_default(),
             &name.parse().with_context(|| format!("the {kind}'s name"))?,
         ))
     }
 
-    async fn cluster(&self, client: &Client) -> anyhow::Result<Name> {
+    async fn cluster(&self, client: &Client, node: &str) -> anyhow::Result<Name> {
         if let Some(name) = &self.cluster {
             return Ok(name.clone());
         }
-        let all = <[ClusterInfo; 1]>::try_from(client.list("/v1/clusters", &[]).await?);
+        let mut all: Vec<ClusterInfo> = client.list("/v1/clusters", &[]).await?;
+        if all.len() > 1 {
+            all.retain(|ClusterInfo { status, .. }| {
+                status.servers != Some(0) || status.drained_nodes.contains_key(&node.into())
+            });
+        }
+        let all = <[ClusterInfo; 1]>::try_from(all);
         all.ok().map(|[only]| only.name).context("say which cluster the node is in, with --cluster")
     }
 }

@@ -22,28 +22,31 @@ pub(crate) struct GatewayFlags {
 }
 
 impl GatewayFlags {
-    /// Only what was given. The token of a `dev` is never sent anywhere else.
-    pub fn given(&self) -> anyhow::Result<(Endpoint, String)> {
+    /// These two are only what was given. The token of a `dev` is never sent anywhere else.
+    pub fn given_endpoint(&self) -> anyhow::Result<Endpoint> {
         let url = self.url.clone().context("set STADION_URL to the gateway's address")?;
-        let token = self
-            .token
-            .clone()
-            .context("set STADION_TOKEN to a token from `stadion token create`")?;
         let read = |file: &PathBuf| {
             std::fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))
         };
-        Ok((Endpoint { url, ca: self.ca_file.as_ref().map(read).transpose()? }, token))
+        Ok(Endpoint { url, ca: self.ca_file.as_ref().map(read).transpose()? })
+    }
+
+    pub fn given_token(&self) -> anyhow::Result<String> {
+        self.token.clone().context("set STADION_TOKEN to a token from `stadion token create`")
+    }
+
+    pub fn connection(&self) -> anyhow::Result<(Endpoint, String)> {
+        if self.url.as_ref().is_some_and(|url| !url.is_empty()) {
+            return Ok((self.given_endpoint()?, self.given_token()?));
+        }
+        let dev = dev::folder::running().context(
+            "there is no gateway: start `stadion dev`, or set STADION_DATA_DIR to the folder of one that runs, or STADION_URL and STADION_TOKEN",
+        )?;
+        Ok((Endpoint { url: dev.url, ca: None }, self.token.clone().unwrap_or(dev.token)))
     }
 
     pub fn client(&self) -> anyhow::Result<Client> {
-        let (endpoint, token) = if self.url.as_ref().is_some_and(|url| !url.is_empty()) {
-            self.given()?
-        } else {
-            let dev = dev::folder::running().context(
-                "there is no gateway: start `stadion dev`, or set STADION_DATA_DIR to the folder of one that runs, or STADION_URL and STADION_TOKEN",
-            )?;
-            (Endpoint { url: dev.url, ca: None }, self.token.clone().unwrap_or(dev.token))
-        };
+        let (endpoint, token) = self.connection()?;
         Ok(Client::new(&endpoint, &token)?)
     }
 }

@@ -79,7 +79,11 @@ impl Get {
                 .kind
                 .is_namespaced()
                 .then(|| format!(" in the namespace {}", self.namespace.or_default()));
-            eprintln!("There are no such {}s{}.", self.subject.kind, place.unwrap_or_default());
+            eprintln!(
+                "There are no such {}{}.",
+                self.subject.kind.plural(),
+                place.unwrap_or_default()
+            );
             return Ok(());
         }
         let whole = items

@@ -28,6 +28,10 @@ pub(super) enum Kind {
     GameServer,
     #[value(name = "allocations", aliases = ["allocation", "gsa"])]
     Allocation,
+    #[value(name = "allocationpolicies", aliases = ["allocationpolicy", "gameserverallocationpolicies", "gameserverallocationpolicy", "gsap"])]
+    AllocationPolicy,
+    #[value(name = "regions", alias = "region")]
+    Region,
     #[value(name = "clusters", alias = "cluster")]
     Cluster,
     #[value(name = "tokens", alias = "token")]
@@ -100,19 +104,25 @@ impl From<spec::Kind> for Kind {
             spec::Kind::Fleet => Self::Fleet,
             spec::Kind::GameServer => Self::GameServer,
             spec::Kind::FleetAutoscaler => Self::Autoscaler,
+            spec::Kind::GameServerAllocationPolicy => Self::AllocationPolicy,
         }
     }
 }
 
 impl Kind {
     pub fn is_namespaced(self) -> bool {
-        !matches!(self, Self::Cluster | Self::Token)
+        !matches!(self, Self::Cluster | Self::Region | Self::Token)
+    }
+
+    pub fn plural(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
     }
 
     pub fn list_path(self, namespace: &Namespace) -> String {
+        let plural = self.plural();
         match self.is_namespaced() {
-            true => format!("/v1/namespaces/{namespace}/{self}s"),
-            false => format!("/v1/{self}s"),
+            true => format!("/v1/namespaces/{namespace}/{plural}"),
+            false => format!("/v1/{plural}"),
         }
     }
 
@@ -160,14 +170,34 @@ impl Kind {
                 Field("GAMESERVER", "/gameServerName"),
                 Field("ADDRESS", "/address"),
                 Field("PORT", "/ports/0/port"),
+                Field("CLUSTER", "/cluster"),
                 Field("MATCH", "/matchId"),
                 Age("AGE", "/allocatedAt"),
                 Age("ENDED", "/endedAt"),
+            ],
+            Self::AllocationPolicy => &[
+                Field("NAME", "/metadata/name"),
+                Field("CLUSTER", "/spec/connectionInfo/clusterName"),
+                Field("NAMESPACE", "/spec/connectionInfo/namespace"),
+                Field("PRIORITY", "/spec/priority"),
+                Field("WEIGHT", "/spec/weight"),
+                Age("AGE", "/metadata/creationTimestamp"),
+            ],
+            Self::Region => &[
+                Field("NAME", "/name"),
+                Field("ACTIVE", "/active"),
+                Scope("PING ENDPOINTS", "/pingEndpoints"),
             ],
             Self::Cluster => &[
                 Field("NAME", "/name"),
                 Field("RUNTIME", "/runtime"),
                 Field("CONNECTED", "/status/connected"),
+                Field("STATE", "/status/state"),
+                Field("REGION", "/labels/region"),
+                Field("PRIORITY", "/priority"),
+                Field("WEIGHT", "/weight"),
+                Field("SERVERS", "/status/servers"),
+                Field("LIMIT", "/maxServers"),
                 Field("AGENT", "/status/agentVersion"),
                 Scope("NAMESPACES", "/status/namespaces"),
                 Age("AGE", "/createdAt"),

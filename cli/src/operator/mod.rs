@@ -2,6 +2,7 @@
 
 mod allocate;
 mod change;
+mod cluster;
 mod describe;
 mod diff;
 mod drain;
@@ -23,7 +24,7 @@ pub(crate) use self::{
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    /// Create or change fleets, game servers and autoscalers from manifests, all or nothing
+    /// Create or change fleets, game servers, autoscalers and allocation policies from manifests, all or nothing
     Apply(change::Apply),
     /// Show what applying manifests would change; exits with 1 if anything, and 2 on an error
     Diff(diff::Diff),
@@ -36,22 +37,22 @@ pub(crate) enum Command {
     /// Follow, pause, resume or undo a fleet's change of template
     #[command(subcommand)]
     Rollout(rollout::Rollout),
-    /// Take a fleet, a game server or a node out of service, letting its matches finish
+    /// Take a fleet, a game server, a node or a cluster out of service, letting its matches finish
     Drain(drain::Drain),
     /// Keep a game server for debugging: out of the pool, and replaced
     Quarantine(drain::Quarantine),
-    /// Delete objects
+    /// Delete objects, or release allocations
     Delete(change::Delete),
     /// Allocate a game server
-    Allocate(allocate::Allocate),
+    Allocate(Box<allocate::Allocate>),
     /// Show who did what
     Events(events::Events),
     /// Issue, list and revoke tokens
     #[command(subcommand)]
     Token(token::Token),
-    /// Register clusters
+    /// Register, install and cordon clusters
     #[command(subcommand)]
-    Cluster(change::Cluster),
+    Cluster(cluster::Cluster),
 }
 
 impl Command {

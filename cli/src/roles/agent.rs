@@ -65,6 +65,9 @@ impl ResolveFlags {
 pub(crate) struct Agent {
     #[command(flatten)]
     gateway: GatewayFlags,
+    /// Read the token from here, and again whenever it changes
+    #[arg(long, env = "STADION_TOKEN_FILE", help_heading = "Connection", value_name = "FILE")]
+    token_file: Option<PathBuf>,
     /// `process` runs games on this machine, unconfined
     #[arg(long, default_value_t,
         value_parser = PossibleValuesParser::new(Kind::VARIANTS).try_map(|name| name.parse::<Kind>()))]
@@ -128,7 +131,12 @@ pub(crate) struct Agent {
 
 impl Agent {
     pub async fn run(self) -> anyhow::Result<()> {
-        let (endpoint, token) = self.gateway.given()?;
+        let endpoint = self.gateway.given_endpoint()?;
+        let token = match &self.token_file {
+            Some(file) => std::fs::read_to_string(file)
+                .with_context(|| format!("cannot read {}", file.display()))?,
+            None => self.gateway.given_token()?,
+        };
         let client = Client::new(&endpoint, &token)?;
         match self.runtime {
             Kind::Kubernetes => self.drive(client, self.kubernetes(endpoint).await?).await,
@@ -148,10 +156,7 @@ impl Agent {
             gateway: Endpoint { url: self.sidecar_url.clone().unwrap_or(url), ca },
             policy: PodPolicy { allow_privileged: self.allow_privileged, service_accounts },
         };
-        if ["//localhost", "//127.", "//[::1]"]
-            .iter()
-            .any(|host| settings.gateway.url.contains(host))
-        {
+        if settings.gateway.is_on_loopback()? {
             tracing::warn!("pods cannot reach a gateway on loopback: pass --sidecar-url");
         }
         Ok(Kubernetes::connect(self.namespaces.iter().cloned().collect(), settings).await?)
@@ -164,8 +169,11 @@ impl Agent {
             Arc::new(Services { outbound: self.resolve.outbound(), namespaces: Scope(namespaces) });
         let (runtime, ports, address_grace) =
             (Arc::new(runtime), self.ports.table(), self.address_grace);
+        let token_file = self.token_file.clone();
+        let agent =
+            stadion_agent::Agent { client, token_file, runtime, ports, services, address_grace };
         tokio::select! {
-            error = stadion_agent::Agent { client, runtime, ports, services, address_grace }.run() => Err(error.into()),
+            error = agent.run() => Err(error.into()),
             () = stop_requested()? => Ok(()),
         }
     }

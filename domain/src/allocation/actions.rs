@@ -4,12 +4,12 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{AllocationRequest, check_size};
+use super::AllocationRequest;
 use crate::{
     counts::{CounterChange, Counts, CountsChange, MAX_LIST_CAPACITY},
     input::Field,
     name::Text,
-    spec::{Counter, List},
+    spec::{Counter, List, PriorityKind},
 };
 
 /// Sets the capacity first, and keeps the count within zero and it.
@@ -66,8 +66,8 @@ impl CounterAction {
 impl ListAction {
     pub(super) fn check(&self, at: &Field) {
         check_amount(self.capacity, &at.key("capacity"));
-        check_size(self.add_values.len(), MAX_LIST_CAPACITY as usize, at, "addValues");
-        check_size(self.delete_values.len(), MAX_LIST_CAPACITY as usize, at, "deleteValues");
+        at.key("addValues").at_most(self.add_values.len(), MAX_LIST_CAPACITY as usize);
+        at.key("deleteValues").at_most(self.delete_values.len(), MAX_LIST_CAPACITY as usize);
     }
 
     fn apply_to(&self, list: &mut List) -> Result<(), String> {
@@ -87,6 +87,15 @@ impl ListAction {
 }
 
 impl AllocationRequest {
+    /// How much room it takes in a counter or a list: at least one place.
+    pub(crate) fn places_in(&self, kind: PriorityKind, key: &str) -> i64 {
+        let places = match kind {
+            PriorityKind::Counter => self.counters.get(key).and_then(|action| action.amount),
+            PriorityKind::List => self.lists.get(key).map(|action| action.add_values.len() as i64),
+        };
+        places.unwrap_or(0).max(1)
+    }
+
     /// What its actions do to `counts`, and the warnings.
     pub(crate) fn act_on(&self, counts: &Counts) -> (CountsChange, Vec<Text>) {
         if self.counters.is_empty() && self.lists.is_empty() {

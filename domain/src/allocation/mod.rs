@@ -1,8 +1,17 @@
 //! Asking for a server, and the record of having been given one.
 
 mod actions;
+mod explanation;
+mod fit;
+mod itinerary;
+mod outlook;
+mod policy;
+mod preference;
 mod request;
 mod selector;
+mod stock;
+mod tenancy;
+mod waiter;
 
 use std::collections::BTreeMap;
 
@@ -10,15 +19,23 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub(crate) use self::waiter::waiter_subject;
 pub use self::{
     actions::{CounterAction, ListAction},
+    explanation::{ClusterReport, Explanation, Reason, explain},
+    itinerary::{Barrier, Itinerary, Stop},
+    policy::{AllocationPolicy, MAX_POLICIES},
+    preference::{Criterion, Latency, Placement, PlacementSpec},
     request::{AllocationRequest, AllocationSpec, MAX_MATCH_ID, MAX_SELECTORS},
     selector::{CounterSelector, ListSelector, PlayerSelector, SelectableState, ServerSelector},
+    tenancy::{CLAIM_ANNOTATION, Claim, Tenancy},
+    waiter::{
+        Aim, Departure, MAX_WAIT_SECONDS, MAX_WAITERS, MAX_WAITERS_PER_NAMESPACE, Wait, Waiter,
+    },
 };
 use crate::{
     event::{Event, Record},
     id::{AllocationId, ServerUid},
-    input::Field,
     metadata::Metadata,
     name::{Name, Namespace, Text},
     pod::TypedAddress,
@@ -28,12 +45,6 @@ use crate::{
 
 /// How many counters, lists or priorities one part of a request may name.
 const MAX_KEYS: usize = 100;
-
-fn check_size(size: usize, limit: usize, at: &Field, key: &str) {
-    if size > limit {
-        at.key(key).refuse(format_args!("must have at most {limit} entries"));
-    }
-}
 
 /// One grant of one server, with the server as it was just afterwards.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -49,6 +60,8 @@ pub struct Allocation {
     pub fleet: Option<Name>,
     /// Null for a development server.
     pub cluster: Option<Name>,
+    /// The cluster's `region` label. Null too for an allocation that the game made.
+    pub region: Option<Text>,
     pub address: Text,
     pub addresses: Vec<TypedAddress>,
     pub ports: Vec<AssignedPort>,
@@ -61,16 +74,16 @@ pub struct Allocation {
     /// What the request's counter and list actions could not do.
     pub warnings: Vec<Text>,
     pub allocated_at: Timestamp,
-    /// When the server stopped being Allocated.
+    /// When the server stopped being Allocated, or the allocation was released.
     pub ended_at: Option<Timestamp>,
 }
 
 impl Allocation {
     /// `record` is the event that allocated it, and `server` the server after that.
     pub fn of(id: AllocationId, record: &Record, server: &Server) -> Self {
-        let (match_id, warnings) = match &record.event {
-            Event::ServerAllocated { match_id, warnings, .. } => {
-                (match_id.clone(), warnings.clone())
+        let (match_id, warnings, region) = match &record.event {
+            Event::ServerAllocated { match_id, warnings, region, .. } => {
+                (match_id.clone(), warnings.clone(), region.clone())
             }
             _ => Default::default(),
         };
@@ -84,6 +97,7 @@ impl Allocation {
             game_server_uid: server.uid,
             fleet: server.fleet.as_ref().map(|fleet| fleet.name.clone()),
             cluster: server.cluster.as_ref().map(|cluster| cluster.name.clone()),
+            region,
             address: site.map_or_else(unknown, |site| site.address.clone()),
             addresses: site.map(|site| site.addresses.clone()).unwrap_or_default(),
             ports: server.ports.clone(),

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{MAX_KEYS, check_size};
+use super::MAX_KEYS;
 use crate::{
     counts::{Counts, Level},
     input::Field,
-    metadata::{Labels, MAX_LABELS, check_labels},
-    selector::Requirement,
+    metadata::Labels,
+    selector::{Requirement, all_hold, check_terms},
     server::{Server, ServerState},
     spec::PriorityKind,
 };
@@ -105,6 +105,17 @@ impl ServerSelector {
         equalities.chain(self.match_expressions.iter().cloned()).collect()
     }
 
+    pub fn matches(&self, labels: &Labels) -> bool {
+        all_hold(&self.match_labels, &self.match_expressions, labels)
+    }
+
+    /// For a server that is on offer.
+    pub(crate) fn takes(&self, server: &Server) -> bool {
+        self.game_server_state == SelectableState::of(server)
+            && self.matches(&server.metadata.labels)
+            && self.admits(&server.counts)
+    }
+
     /// The bounds on each counter and list that it names.
     pub fn bounds(&self) -> impl Iterator<Item = (PriorityKind, &String, CounterSelector)> {
         let lists = self.lists.iter().map(|(key, list)| {
@@ -136,11 +147,9 @@ impl ServerSelector {
     }
 
     pub(super) fn check(&self, at: &Field) {
-        check_labels(&self.match_labels, &at.key("matchLabels"));
-        check_size(self.match_expressions.len(), MAX_LABELS, at, "matchExpressions");
-        at.each("matchExpressions", &self.match_expressions).for_each(|(at, term)| term.check(&at));
-        check_size(self.counters.len(), MAX_KEYS, at, "counters");
-        check_size(self.lists.len(), MAX_KEYS, at, "lists");
+        check_terms(&self.match_labels, &self.match_expressions, at);
+        at.key("counters").at_most(self.counters.len(), MAX_KEYS);
+        at.key("lists").at_most(self.lists.len(), MAX_KEYS);
         for (kind, key, bounds) in self.bounds() {
             let section = if kind == PriorityKind::Counter { "counters" } else { "lists" };
             bounds.check(&at.key(section).key(key));

@@ -1,28 +1,30 @@
-//! Sizes that are the Allocated servers and a buffer.
+//! Sizes that are the Allocated servers, those that requests are waiting for, and a buffer.
 
 use jiff::Timestamp;
 
 use super::Sizing;
 use crate::{
-    fleet::Fleet,
-    spec::autoscaler::{Buffer, Predictive},
+    location::Part,
+    spec::{
+        MAX_REPLICAS,
+        autoscaler::{Buffer, Predictive},
+    },
 };
 
-pub(super) fn fixed(policy: &Buffer, fleet: &Fleet) -> Sizing {
-    let allocated = fleet.tally().allocated;
-    let of_percent = |percent: u32| (allocated * 100).div_ceil(100 - percent) - allocated;
+pub(super) fn fixed(policy: &Buffer, part: Part, waiting: u32) -> Sizing {
+    let taken = part.tally().allocated + waiting;
+    let of_percent = |percent: u32| (taken * 100).div_ceil(100 - percent) - taken;
     let buffer = policy.buffer_size.as_ref().map_or(0, |size| size.resolve(of_percent));
-    with_buffer(allocated, buffer).within(policy.min_replicas, policy.max_replicas)
+    with_buffer(part, waiting, buffer).within(policy.min_replicas, policy.max_replicas)
 }
 
 /// A server that is taken is replaced one start-up later, so the buffer must last that long. Arrivals
 /// are taken to be independent, which makes their standard deviation the root of their number.
-pub(super) fn predicted(policy: &Predictive, fleet: &Fleet, now: Timestamp) -> Sizing {
-    let (rate, startup) = (fleet.demand.per_second(now), fleet.demand.startup_millis());
+pub(super) fn predicted(policy: &Predictive, part: Part, waiting: u32, now: Timestamp) -> Sizing {
+    let (rate, startup) = (part.demand.per_second(now), part.demand.startup_millis());
     let expected = rate * f64::from(startup) / 1000.0;
     let needed = (expected + f64::from(policy.safety) * expected.sqrt()).ceil() as u32;
-    let mut sizing =
-        with_buffer(fleet.tally().allocated, needed.saturating_add(policy.min_buffer_size));
+    let mut sizing = with_buffer(part, waiting, needed.saturating_add(policy.min_buffer_size));
     sizing.reason += &format!(" for {expected:.1} allocations during a start-up");
     sizing.inputs.extend([
         ("allocationsPerHour", (rate * 3600.0) as i64),
@@ -31,11 +33,16 @@ pub(super) fn predicted(policy: &Predictive, fleet: &Fleet, now: Timestamp) -> S
     sizing.within(policy.min_replicas, policy.max_replicas)
 }
 
-fn with_buffer(allocated: u32, buffer: u32) -> Sizing {
+fn with_buffer(part: Part, waiting: u32, buffer: u32) -> Sizing {
+    let allocated = part.tally().allocated;
+    let mut inputs = vec![("allocated", allocated.into()), ("buffer", buffer.into())];
+    inputs.extend((waiting > 0).then_some(("waiting", waiting.into())));
+    let awaited = if waiting > 0 { format!(", {waiting} waited for") } else { String::new() };
     Sizing {
-        replicas: allocated.saturating_add(buffer),
+        replicas: (allocated + waiting).saturating_add(buffer),
+        ceiling: MAX_REPLICAS,
         limited: false,
-        reason: format!("{allocated} Allocated and a buffer of {buffer}"),
-        inputs: vec![("allocated", allocated.into()), ("buffer", buffer.into())],
+        reason: format!("{allocated} Allocated{awaited} and a buffer of {buffer}"),
+        inputs,
     }
 }

@@ -2,8 +2,9 @@
 
 use super::Sizing;
 use crate::{
+    allocation::{SelectableState, Waiter},
     counts::{Counts, Level, Total},
-    fleet::Fleet,
+    location::Part,
     plan::spares_in_order,
     spec::{Amount, MAX_REPLICAS, PriorityKind, autoscaler::Capacity},
     state::State,
@@ -67,20 +68,20 @@ impl Goal {
 /// Agones's arithmetic, except that it counts on dropping only servers that the fleet would drop.
 pub(super) fn size(
     state: &State,
-    fleet: &Fleet,
+    part: Part,
     kind: PriorityKind,
     policy: &Capacity,
 ) -> Result<Sizing, String> {
-    let (key, tally) = (&policy.key, fleet.tally());
+    let (fleet, key, tally) = (part.fleet, &policy.key, part.tally());
     let Total { count, capacity, allocated_count, allocated_capacity, withheld, .. } =
-        fleet.totals.of(kind, key);
+        part.totals.of(kind, key);
     let of_percent = |percent: u32| {
         div_ceil(allocated_count * 100, (100 - percent).into()).unwrap_or(0) - allocated_count
     };
     let buffer = policy.buffer_size.as_ref().map_or(0, |size| size.resolve(of_percent));
     let goal = Goal { buffer, min: policy.min_capacity.into(), max: policy.max_capacity.into() };
     let (new, fewest) = (
-        smallest_server(fleet, kind, key)?,
+        smallest_server(part, kind, key)?,
         i128::from(policy.buffer_size != Some(Amount::Count(0))),
     );
     let shortfall = |now| {
@@ -88,7 +89,7 @@ pub(super) fn size(
     };
     let whole = Space { room: capacity - count - withheld, capacity };
 
-    let (replicas, limited) = if fleet.trial.is_some() || fleet.outdated() > 0 {
+    let (replicas, limited) = if fleet.trial.is_some() || part.outdated() > 0 {
         // Unused servers come and go, and may never start. A size that followed them would not settle.
         let in_use = Space {
             room: allocated_capacity - allocated_count - withheld,
@@ -107,7 +108,7 @@ pub(super) fn size(
         let (mut replicas, mut left) = (i128::from(tally.replicas()), whole);
         // Sorting is dear, and most of the time not even an untouched server can be spared.
         let spares =
-            goal.can_spare(whole, new).then(|| spares_in_order(state, fleet, fleet.current.number));
+            goal.can_spare(whole, new).then(|| spares_in_order(state, part, fleet.current.number));
         for server in spares.into_iter().flatten() {
             let space = server.counts.level(kind, key).map(Space::from).unwrap_or_default();
             if replicas <= fewest || !goal.can_spare(left, space) {
@@ -119,13 +120,19 @@ pub(super) fn size(
             !goal.needs(left, new) && (replicas <= fewest || !goal.can_spare(left, new));
         (replicas, is_held_up || left.capacity > goal.max || left.room < buffer)
     };
+    // Room that is scattered over running matches is of no use to those who wait in spite of it.
+    let most = goal.max.checked_div(new.capacity).unwrap_or(0);
+    let waiting = awaited(state, part, (kind, key), new);
+    let needed = if waiting > 0 { i128::from(tally.in_use()) + waiting } else { 0 };
+    let (replicas, limited) = (replicas.max(needed.min(most)), limited || needed > most);
     let inputs = [
         ("available", whole.room),
         ("capacity", capacity),
         ("buffer", buffer),
         ("replicas", tally.replicas().into()),
     ];
-    let sizing = Sizing {
+    let mut sizing = Sizing {
+        ceiling: u32::try_from(most).unwrap_or(u32::MAX),
         replicas: u32::try_from(replicas).unwrap_or(u32::MAX),
         limited,
         reason: format!(
@@ -134,14 +141,39 @@ pub(super) fn size(
         ),
         inputs: inputs.map(|(name, amount)| (name, amount.try_into().unwrap_or(i64::MAX))).into(),
     };
+    if waiting > 0 {
+        sizing.reason += &format!("; waiting requests need {waiting} more servers");
+        sizing.inputs.push(("waiting", waiting.try_into().unwrap_or(i64::MAX)));
+    }
     Ok(sizing.within(0, MAX_REPLICAS))
 }
 
+/// How many new servers the waiting requests need. Those that would join a running match share them.
+fn awaited(state: &State, part: Part, (kind, key): (PriorityKind, &str), new: Space) -> i128 {
+    if state.wanted_in(part) == 0 {
+        return 0;
+    }
+    let is_here = |one: &&std::sync::Arc<Waiter>| {
+        one.aim
+            .as_ref()
+            .is_some_and(|aim| (aim.fleet, &aim.location) == (part.fleet.uid, part.name))
+    };
+    let places = state.objects().waiters.values().filter(is_here).map(|waiter| {
+        let shares = waiter.states().any(|state| state == SelectableState::Allocated);
+        match waiter.request.servers() {
+            1 if shares => new.room.min(waiter.request.places_in(kind, key).into()),
+            count => new.room * i128::from(count),
+        }
+    });
+    div_ceil(places.sum(), new.room).unwrap_or(0)
+}
+
 /// The least that an unused server starts with, of any revision that has one or may get one.
-fn smallest_server(fleet: &Fleet, kind: PriorityKind, key: &str) -> Result<Space, String> {
+fn smallest_server(part: Part, kind: PriorityKind, key: &str) -> Result<Space, String> {
+    let fleet = part.fleet;
     let in_play = fleet
         .revisions()
-        .filter(|one| fleet.maintains(one.number) || fleet.tally_of(one.number).spare() > 0);
+        .filter(|one| fleet.maintains(one.number) || part.tally_of(one.number).spare() > 0);
     let spaces = in_play.map(|revision| {
         let level = Counts::of(&revision.template.spec).level(kind, key);
         level

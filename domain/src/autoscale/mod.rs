@@ -1,4 +1,4 @@
-//! Working out a fleet's size.
+//! Working out the size of each of a fleet's locations.
 //!
 //! A webhook's or a plug-in's last answer is kept in the state as *advice*. So every policy, and every
 //! chain of them, is a pure function of the state and the time, and no fleet waits for a call.
@@ -8,7 +8,10 @@ mod capacity;
 mod demand;
 mod questions;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -20,6 +23,7 @@ pub use self::{
 use crate::{
     fleet::Fleet,
     id::{AutoscalerUid, Position, Ref},
+    location::Part,
     metadata::Metadata,
     name::{Name, Namespace, Text},
     server::Manager,
@@ -41,11 +45,17 @@ pub struct Autoscaler {
     pub spec: Arc<AutoscalerSpec>,
     pub version: Position,
     pub created_at: Timestamp,
+    /// By location. While it has no fleet, it has the one location `default`.
+    pub readings: BTreeMap<Name, Reading>,
+    pub last_scaled_at: Option<Timestamp>,
+    pub last_reason: Option<Text>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reading {
     pub verdict: Verdict,
     /// By entry; only for those that are being asked.
     pub advice: BTreeMap<usize, Advice>,
-    pub last_scaled_at: Option<Timestamp>,
-    pub last_reason: Option<Text>,
 }
 
 /// What a webhook or a plug-in last said.
@@ -57,7 +67,7 @@ pub enum Advice {
     Failed(Text),
 }
 
-/// How an autoscaler stands. Events store this shape.
+/// How an autoscaler stands in one location. Events store this shape.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Verdict {
@@ -84,6 +94,8 @@ pub struct Hold {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sizing {
     pub replicas: u32,
+    /// The most that demand could raise it to.
+    pub ceiling: u32,
     pub limited: bool,
     pub reason: String,
     pub inputs: Vec<(&'static str, i64)>,
@@ -94,6 +106,10 @@ pub struct Assessment {
     pub verdict: Verdict,
     /// Only if the fleet's size is to change.
     pub resize: Option<Sizing>,
+    /// None unless a policy gives a size.
+    pub ceiling: Option<u32>,
+    /// Whether there is anything to record.
+    pub is_news: bool,
 }
 
 impl Sizing {
@@ -102,7 +118,8 @@ impl Sizing {
         if bounded != self.replicas {
             self.reason += &format!(", which makes {}; the limit is {bounded}", self.replicas);
         }
-        Self { limited: self.limited || bounded != self.replicas, replicas: bounded, ..self }
+        let (limited, ceiling) = (self.limited || bounded != self.replicas, self.ceiling.min(max));
+        Self { limited, ceiling, replicas: bounded, ..self }
     }
 }
 
@@ -123,81 +140,101 @@ impl Autoscaler {
         state.fleet_named(&self.namespace, self.spec.fleet_name.as_ref()?)
     }
 
-    pub fn assess(&self, state: &State, now: Timestamp) -> Assessment {
-        let unable = |problem: &str| Assessment {
-            verdict: Verdict { problem: Some(problem.into()), ..Verdict::default() },
-            resize: None,
+    /// Its fleet's, and any for which it has a reading to take back.
+    pub fn locations(&self, state: &State) -> BTreeSet<Name> {
+        let mut names: BTreeSet<_> = self.readings.keys().cloned().collect();
+        match self.fleet(state) {
+            Some(fleet) => names.extend(fleet.listed_parts().map(|part| part.name.clone())),
+            None => names.extend([Name::default()]),
+        }
+        names
+    }
+
+    pub fn advice(&self, location: &Name, entry: usize) -> Option<&Advice> {
+        self.readings.get(location)?.advice.get(&entry)
+    }
+
+    pub fn verdict(&self, location: &Name) -> Verdict {
+        self.readings.get(location).map(|reading| reading.verdict.clone()).unwrap_or_default()
+    }
+
+    pub fn assess(&self, state: &State, location: &Name, now: Timestamp) -> Assessment {
+        let fleet = self.fleet(state);
+        let part = fleet.and_then(|fleet| fleet.part(location)).filter(|part| part.is_listed());
+        let unable =
+            |why: &str| (Verdict { problem: Some(why.into()), ..Verdict::default() }, None);
+        let (verdict, sizing) = match part {
+            None if fleet.is_none() && location.is_default() => unable("its fleet does not exist"),
+            None => Default::default(),
+            Some(part) if part.fleet.deleted_at.is_some() => unable("its fleet is being deleted"),
+            Some(part) if part.fleet.drain.is_some() => unable("its fleet is draining"),
+            Some(part) => self.judge(state, part, now),
         };
-        let fleet = match self.fleet(state) {
-            None => return unable("its fleet does not exist"),
-            Some(fleet) if fleet.deleted_at.is_some() => {
-                return unable("its fleet is being deleted");
-            }
-            Some(fleet) if fleet.drain.is_some() => return unable("its fleet is draining"),
-            Some(fleet) => fleet,
-        };
-        let mut verdict = Verdict::default();
-        for (index, entry) in self.spec.entries().iter().enumerate() {
+        let (ceiling, size) =
+            (sizing.as_ref().map(|one| one.ceiling), part.and_then(|p| p.size.computed));
+        let resize = sizing.filter(|sizing| size != Some(sizing.replicas));
+        let is_news = resize.is_some() || verdict != self.verdict(location);
+        Assessment { verdict, resize, ceiling, is_news }
+    }
+
+    fn judge(&self, state: &State, part: Part, now: Timestamp) -> (Verdict, Option<Sizing>) {
+        let (mut verdict, policy) = (Verdict::default(), self.spec.policy_in(part.name));
+        for (index, entry) in policy.entries().iter().enumerate() {
             let is_active = entry.timetable().is_none_or(|schedule| schedule.is_active(now));
             let Some(rule) = entry.rule().filter(|_| is_active) else { continue };
             verdict.asking.extend(matches!(rule, Rule::External(..)).then_some(index));
-            let sizing = match self.find(state, fleet, (index, rule), now) {
+            let sizing = match self.find(state, part, (index, rule), now) {
                 Finding::Failed(why) => {
                     verdict
                         .problem
-                        .get_or_insert_with(|| format!("{}: {why}", self.title(entry)).into());
+                        .get_or_insert_with(|| format!("{}: {why}", title(policy, entry)).into());
                     continue;
                 }
                 Finding::Unanswered => break,
                 Finding::Keep => None,
                 Finding::Size(sizing) => Some(sizing),
             };
-            verdict.policy = Some(self.title(entry).into());
+            verdict.policy = Some(title(policy, entry).into());
             verdict.limited = sizing.as_ref().is_some_and(|sizing| sizing.limited);
-            let resize = sizing.map(|sizing| self.delay(sizing, fleet, &mut verdict.hold, now));
-            let resize = resize.filter(|sizing| fleet.computed_replicas() != Some(sizing.replicas));
-            return Assessment { verdict, resize };
+            let sizing = sizing.map(|sizing| self.delay(sizing, part, &mut verdict.hold, now));
+            return (verdict, sizing);
         }
-        Assessment { verdict, resize: None }
+        (verdict, None)
     }
 
     fn find(
         &self,
         state: &State,
-        fleet: &Fleet,
+        part: Part,
         (index, rule): (usize, Rule),
         now: Timestamp,
     ) -> Finding {
+        let waiting = state.wanted_in(part);
         match rule {
-            Rule::Buffer(policy) => Finding::Size(buffer::fixed(policy, fleet)),
-            Rule::Predictive(policy) => Finding::Size(buffer::predicted(policy, fleet, now)),
-            Rule::Capacity(kind, policy) => capacity::size(state, fleet, kind, policy)
+            Rule::Buffer(policy) => Finding::Size(buffer::fixed(policy, part, waiting)),
+            Rule::Predictive(policy) => {
+                Finding::Size(buffer::predicted(policy, part, waiting, now))
+            }
+            Rule::Capacity(kind, policy) => capacity::size(state, part, kind, policy)
                 .map_or_else(Finding::Failed, Finding::Size),
-            Rule::External(source, _) => match (self.route(state, source), self.advice.get(&index))
-            {
-                (Err(why), _) => Finding::Failed(why),
-                (_, None) => Finding::Unanswered,
-                (_, Some(Advice::Keep)) => Finding::Keep,
-                (_, Some(Advice::Failed(why))) => Finding::Failed(why.to_string()),
-                (_, Some(&Advice::Replicas(replicas))) => Finding::Size(Sizing {
-                    replicas,
-                    limited: false,
-                    reason: format!("it answered {replicas}"),
-                    inputs: vec![
-                        ("answer", replicas.into()),
-                        ("allocated", fleet.tally().allocated.into()),
-                    ],
-                }),
-            },
-        }
-    }
-
-    /// As Agones spells `lastAppliedPolicy`.
-    fn title(&self, entry: &Policy) -> String {
-        let kind = entry.kind.map(|kind| kind.to_string()).unwrap_or_default();
-        match self.spec.policy.kind {
-            Some(PolicyKind::Chain) => format!("Chain:{}:{kind}", entry.id),
-            _ => kind,
+            Rule::External(source, _) => {
+                match (self.route(state, source), self.advice(part.name, index)) {
+                    (Err(why), _) => Finding::Failed(why),
+                    (_, None) => Finding::Unanswered,
+                    (_, Some(Advice::Keep)) => Finding::Keep,
+                    (_, Some(Advice::Failed(why))) => Finding::Failed(why.to_string()),
+                    (_, Some(&Advice::Replicas(replicas))) => Finding::Size(Sizing {
+                        replicas,
+                        ceiling: replicas,
+                        limited: false,
+                        reason: format!("it answered {replicas}"),
+                        inputs: vec![
+                            ("answer", replicas.into()),
+                            ("allocated", part.tally().allocated.into()),
+                        ],
+                    }),
+                }
+            }
         }
     }
 
@@ -205,18 +242,20 @@ impl Autoscaler {
     fn delay(
         &self,
         mut sizing: Sizing,
-        fleet: &Fleet,
+        part: Part,
         hold: &mut Option<Hold>,
         now: Timestamp,
     ) -> Sizing {
         let (seconds, wanted, size) =
-            (self.spec.scale_down_delay_seconds, sizing.replicas, fleet.target());
+            (self.spec.scale_down_delay_seconds, sizing.replicas, part.target());
         if seconds == 0 || wanted >= size {
             return sizing;
         }
         let fresh = Hold { since: now, peak: wanted };
-        let held =
-            self.verdict.hold.map_or(fresh, |held| Hold { peak: held.peak.max(wanted), ..held });
+        let held = self
+            .verdict(part.name)
+            .hold
+            .map_or(fresh, |held| Hold { peak: held.peak.max(wanted), ..held });
         if now.duration_since(held.since).as_secs() < seconds.into() {
             (sizing.replicas, *hold) = (size, Some(held));
             sizing.reason += "; scaling down is delayed";
@@ -225,5 +264,14 @@ impl Autoscaler {
             sizing.reason += &format!("; it asked for {} within the delay", held.peak);
         }
         sizing
+    }
+}
+
+/// As Agones spells `lastAppliedPolicy`.
+fn title(policy: &Policy, entry: &Policy) -> String {
+    let kind = entry.kind.map(|kind| kind.to_string()).unwrap_or_default();
+    match policy.kind {
+        Some(PolicyKind::Chain) => format!("Chain:{}:{kind}", entry.id),
+        _ => kind,
     }
 }

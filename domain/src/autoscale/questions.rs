@@ -11,6 +11,7 @@ use crate::{
     command::Command,
     fleet::Fleet,
     id::{AutoscalerUid, ClusterUid, Position},
+    name::Name,
     spec::autoscaler::{Rule, Wasm, Webhook, service_namespace},
     state::State,
 };
@@ -18,12 +19,15 @@ use crate::{
 /// After a failure, as in Agones, unless the interval is shorter.
 const RETRY: SignedDuration = SignedDuration::from_secs(3);
 
-/// One entry of one version of an autoscaler. An answer for an earlier version is dropped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// One entry of one version of an autoscaler, in one location. An answer for an earlier version is
+/// dropped.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Ticket {
     pub autoscaler: AutoscalerUid,
     pub version: Position,
     pub entry: usize,
+    #[serde(default)]
+    pub location: Name,
 }
 
 #[derive(Clone, Debug)]
@@ -32,6 +36,8 @@ pub struct Question {
     pub source: Webhook,
     pub plugin: Option<Wasm>,
     pub fleet: Arc<Fleet>,
+    /// How many servers requests are waiting for.
+    pub waiting: u32,
 }
 
 impl Autoscaler {
@@ -46,9 +52,7 @@ impl Autoscaler {
         }
         let named = source.service.as_ref().and_then(|service| service.cluster.as_ref());
         let serves = |cluster: &&Cluster| {
-            let scope = state.objects().tended_on(cluster.uid);
-            named.is_none_or(|name| *name == cluster.name)
-                && scope.is_some_and(|scope| scope.covers(&self.namespace))
+            named.is_none_or(|name| *name == cluster.name) && cluster.tends(&self.namespace)
         };
         let first = state.clusters().filter(serves).min_by_key(|cluster| &cluster.name);
         first.map(|cluster| Some(cluster.uid)).ok_or_else(|| {
@@ -76,15 +80,20 @@ impl Rota {
     pub fn take_due(&mut self, state: &State, now: Timestamp, limit: usize) -> Vec<Question> {
         let mut open = BTreeMap::new();
         for autoscaler in state.objects().autoscalers.values() {
-            for &entry in &autoscaler.verdict.asking {
-                let rule = autoscaler.spec.entries().get(entry).and_then(|entry| entry.rule());
+            let asking = autoscaler.readings.iter().flat_map(|(location, reading)| {
+                reading.verdict.asking.iter().map(move |entry| (location, *entry))
+            });
+            for (location, entry) in asking {
+                let entries = autoscaler.spec.policy_in(location).entries();
+                let rule = entries.get(entry).and_then(|entry| entry.rule());
                 if let (Some(Rule::External(source, plugin)), Some(fleet)) =
                     (rule, autoscaler.fleet(state))
                     && autoscaler.route(state, source) == Ok(self.route)
                 {
-                    let ticket =
-                        Ticket { autoscaler: autoscaler.uid, version: autoscaler.version, entry };
-                    open.insert(ticket, (pause(autoscaler, entry), source, plugin, fleet));
+                    let (version, location) = (autoscaler.version, location.clone());
+                    let ticket = Ticket { autoscaler: autoscaler.uid, version, entry, location };
+                    let pause = pause(autoscaler, &ticket);
+                    open.insert(ticket, (pause, source, plugin, fleet));
                 }
             }
         }
@@ -96,8 +105,9 @@ impl Rota {
         }));
         due.sort_by_key(|(ticket, _)| last(ticket));
         let questions = due.into_iter().take(limit).map(|(ticket, (_, source, plugin, fleet))| {
-            self.answered_at.insert(ticket, None);
+            self.answered_at.insert(ticket.clone(), None);
             Question {
+                waiting: fleet.part(&ticket.location).map_or(0, |part| state.wanted_in(part)),
                 ticket,
                 source: source.clone(),
                 plugin: plugin.cloned(),
@@ -116,14 +126,18 @@ impl Rota {
         now: Timestamp,
     ) -> Option<Command> {
         *self.answered_at.get_mut(&ticket).filter(|at| at.is_none())? = Some(now);
-        let known = state.objects().autoscalers.get(&ticket.autoscaler)?.advice.get(&ticket.entry);
+        let known = state
+            .objects()
+            .autoscalers
+            .get(&ticket.autoscaler)?
+            .advice(&ticket.location, ticket.entry);
         (known != Some(&advice)).then_some(Command::Advise { ticket, advice })
     }
 }
 
-fn pause(autoscaler: &Autoscaler, entry: usize) -> SignedDuration {
+fn pause(autoscaler: &Autoscaler, ticket: &Ticket) -> SignedDuration {
     let interval = SignedDuration::from_secs(autoscaler.spec.sync.fixed_interval.seconds.into());
-    match autoscaler.advice.get(&entry) {
+    match autoscaler.advice(&ticket.location, ticket.entry) {
         None | Some(Advice::Failed(_)) => interval.min(RETRY),
         Some(_) => interval,
     }

@@ -1,6 +1,6 @@
 //! A fleet's running sums of what its servers count.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, iter::Sum, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +19,7 @@ pub struct Total {
     pub capacity: i128,
     pub allocated_count: i128,
     pub allocated_capacity: i128,
-    /// Room on draining servers, which no allocation can have.
+    /// Room on draining and shelved servers, which no allocation can have.
     pub withheld: i128,
 }
 
@@ -32,14 +32,36 @@ pub struct Totals {
     pub players: Total,
 }
 
+impl<'a> Sum<&'a Self> for Totals {
+    fn sum<I: Iterator<Item = &'a Self>>(all: I) -> Self {
+        all.fold(Self::default(), |mut sum, more| {
+            for (own, more) in [(&mut sum.counters, &more.counters), (&mut sum.lists, &more.lists)]
+            {
+                more.iter().for_each(|(key, total)| own.entry(key.clone()).or_default().add(total));
+            }
+            sum.players.add(&more.players);
+            sum
+        })
+    }
+}
+
 impl Total {
+    fn add(&mut self, other: &Self) {
+        self.servers += other.servers;
+        self.count += other.count;
+        self.capacity += other.capacity;
+        self.allocated_count += other.allocated_count;
+        self.allocated_capacity += other.allocated_capacity;
+        self.withheld += other.withheld;
+    }
+
     fn count(&mut self, level: Level, server: &Server, step: i32) {
         let count = i128::from(level.count) * i128::from(step);
         let capacity = count + i128::from(level.available) * i128::from(step);
         self.servers += i64::from(step);
         self.count += count;
         self.capacity += capacity;
-        if server.is_draining() {
+        if server.is_withheld() {
             self.withheld += capacity - count;
         }
         if server.standing() == Standing::Allocated {
@@ -59,7 +81,7 @@ impl Totals {
     pub fn recount(&mut self, before: Option<&Server>, after: Option<&Server>) {
         let counts_the_same = |(old, new): (&Server, &Server)| {
             Arc::ptr_eq(&old.counts, &new.counts)
-                && (old.standing(), old.is_draining()) == (new.standing(), new.is_draining())
+                && (old.standing(), old.is_withheld()) == (new.standing(), new.is_withheld())
         };
         if !before.zip(after).is_some_and(counts_the_same) {
             after.into_iter().for_each(|server| self.count(server, 1));

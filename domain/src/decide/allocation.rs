@@ -1,16 +1,16 @@
-//! Giving a server to a match.
+//! Giving servers to a match, and taking one back.
 
-use super::{Decided, Draft};
+use super::{Decided, Draft, servers};
 use crate::{
-    allocation::{Allocation, AllocationRequest},
+    allocation::{Allocation, AllocationRequest, Itinerary},
     command::Outcome,
-    event::{Event, Subject},
-    id::AllocationId,
+    event::{Demise, Event, Subject},
+    id::{AllocationId, ServerUid, WaiterId},
     input::Invalid,
-    metadata::Metadata,
-    name::Namespace,
+    name::{Namespace, Text},
     refusal::Refusal,
-    state::{SEARCH_BUDGET, SearchTooLong},
+    server::ServerState,
+    state::{Miss, SEARCH_BUDGET},
 };
 
 pub(super) fn allocate(
@@ -18,31 +18,88 @@ pub(super) fn allocate(
     namespace: &Namespace,
     request: &AllocationRequest,
 ) -> Decided {
-    let mut budget = SEARCH_BUDGET;
-    let mut search = |request: &AllocationRequest| {
-        d.state()
-            .search(namespace, request, &mut budget)
-            .map_err(|SearchTooLong| Refusal::SearchTooLong)
-    };
-    let Some(server) = search(request)? else {
-        let no_patch = AllocationRequest { metadata: Metadata::default(), ..request.clone() };
-        let no_values = AllocationRequest { lists: Default::default(), ..no_patch.clone() };
-        return Err(if no_patch != *request && search(&no_patch)?.is_some() {
+    request.check_against(d.state(), namespace)?;
+    give(d, (namespace, request), None, &mut { SEARCH_BUDGET })
+}
+
+/// All of the request's servers, or none.
+pub(super) fn give(
+    d: &mut Draft,
+    (namespace, request): (&Namespace, &AllocationRequest),
+    waiter: Option<WaiterId>,
+    budget: &mut usize,
+) -> Decided {
+    let refusal = |miss| match miss {
+        Miss::Nothing => Refusal::NoServer(namespace.clone()),
+        Miss::TooLong => Refusal::SearchTooLong,
+        Miss::NoRoomForMetadata => {
             let rule = "would take every matching server past 100 labels or 256 KiB of annotations";
             Invalid::field("metadata", rule).into()
-        } else if request.added_bytes() > 0 && search(&no_values)?.is_some() {
+        }
+        Miss::NoRoomForValues => {
             Invalid::field("lists", "would take every matching server past 256 KiB of values")
                 .into()
-        } else {
-            Refusal::NoServer(namespace.clone())
-        });
+        }
+    };
+    let mut give_next = |d: &mut Draft, given: &[Allocation]| {
+        give_one(d, (namespace, request), (waiter, given), budget).map_err(refusal)
+    };
+    let Some(count) = request.count else {
+        return give_next(d, &[]).map(|only| Outcome::Allocated(Box::new(only)));
+    };
+    let state = d.state();
+    // To give most of them and then take all back would hold the lock for nothing.
+    if state.supply(&Itinerary::new(state, namespace, request), request) < count as usize {
+        return Err(refusal(Miss::Nothing));
+    }
+    d.all_or_nothing(|d| {
+        let mut given = Vec::new();
+        for _ in 0..count {
+            given.push(give_next(d, &given)?);
+        }
+        Ok(Outcome::AllocatedMany(given))
+    })
+}
+
+fn give_one(
+    d: &mut Draft,
+    (namespace, request): (&Namespace, &AllocationRequest),
+    (waiter, given): (Option<WaiterId>, &[Allocation]),
+    budget: &mut usize,
+) -> Result<Allocation, Miss> {
+    let state = d.state();
+    let itinerary = Itinerary::new(state, namespace, request);
+    let server = state.search_along(&itinerary, request, given, budget)?;
+    let stop = itinerary.stop_at(server.cluster_uid());
+    let (counts, mut warnings) = request.act_on(&server.counts);
+    // To miss the deadline must never end somebody else's match.
+    let claim_seconds = request.claim_seconds.filter(|_| server.state == ServerState::Ready);
+    if claim_seconds.is_some() && server.development {
+        warnings.push("claimSeconds: a development server has no sidecar to keep the time".into());
+    }
+    let event = Event::ServerAllocated {
+        match_id: request.match_id.clone(),
+        metadata: request.metadata.clone(),
+        counts,
+        warnings,
+        region: stop.and_then(|stop| stop.cluster?.region()).map(Text::from),
+        placement: stop.and_then(|stop| stop.merit(request)).map(Text::from),
+        claim_seconds: claim_seconds.filter(|_| !server.development),
     };
     let id = AllocationId::random(d.entropy);
-    let (match_id, metadata) = (request.match_id.clone(), request.metadata.clone());
-    let (counts, warnings) = request.act_on(&server.counts);
-    let record = d.emit(
-        Subject { allocation: Some(id), ..Subject::from(&*server) },
-        Event::ServerAllocated { match_id, metadata, counts, warnings },
-    );
-    Ok(Outcome::Allocated(Box::new(Allocation::of(id, record, &server.after(record)))))
+    let record = d.emit(Subject { allocation: Some(id), waiter, ..Subject::from(&*server) }, event);
+    Ok(Allocation::of(id, record, &server.after(record)))
+}
+
+/// The game may have begun to set the match up, so its server is replaced and not used again.
+pub(super) fn release(d: &mut Draft, allocation: AllocationId, server: ServerUid) -> Decided {
+    if let Some(server) = d.server(server).filter(|s| s.is_live() && s.tenancy.may_hold(allocation))
+    {
+        let subject = Subject { allocation: Some(allocation), ..Subject::from(&*server) };
+        d.emit(subject, Event::AllocationReleased {});
+        if server.tenancy.is_only(allocation) {
+            servers::shut_down(d, &server, Demise::planned("its allocation was released"));
+        }
+    }
+    Ok(Outcome::Done)
 }

@@ -13,7 +13,10 @@ use crate::{
     name::{Name, Namespace},
     refusal::Refusal,
     server::Manager,
-    spec::{Kind, MAX_REPLICAS, autoscaler::AutoscalerSpec},
+    spec::{
+        Kind, MAX_REPLICAS,
+        autoscaler::{AutoscalerSpec, Policy},
+    },
 };
 
 pub(super) fn declare(
@@ -61,17 +64,18 @@ fn check_ends(
     existing: Option<&Autoscaler>,
     spec: &AutoscalerSpec,
 ) -> Result<(), Invalid> {
-    let end = |entry: &crate::spec::autoscaler::Policy| entry.timetable()?.between.end();
-    let known: Vec<_> =
-        existing.iter().flat_map(|old| old.spec.entries()).filter_map(end).collect();
+    let end = |entry: &Policy| entry.timetable()?.between.end();
+    let earlier = existing.iter().flat_map(|old| old.spec.policies());
+    let known: Vec<_> = earlier.flat_map(|(_, policy)| policy.entries()).filter_map(end).collect();
     let is_stale = |entry| end(entry).is_some_and(|end| end < d.now && !known.contains(&end));
-    let Some(index) = spec.entries().iter().position(is_stale) else { return Ok(()) };
-    let entry =
-        if spec.policy.timetable().is_some() { String::new() } else { format!(".chain[{index}]") };
-    Err(Invalid::field(
-        &format!("spec.policy{entry}.schedule.between.end"),
-        "must not be in the past",
-    ))
+    for (path, policy) in spec.policies() {
+        let Some(index) = policy.entries().iter().position(is_stale) else { continue };
+        let entry =
+            if policy.timetable().is_some() { String::new() } else { format!(".chain[{index}]") };
+        let field = format!("spec.{path}{entry}.schedule.between.end");
+        return Err(Invalid::field(&field, "must not be in the past"));
+    }
+    Ok(())
 }
 
 /// The fleet keeps the size that it has.
@@ -103,42 +107,48 @@ pub(super) fn scale(d: &mut Draft, uid: AutoscalerUid) -> Decided {
 }
 
 /// Brings a fleet's size up to date, if it has an autoscaler.
-pub(super) fn refresh(d: &mut Draft, fleet: FleetUid) -> Option<FleetUid> {
+pub(super) fn refresh(d: &mut Draft, fleet: FleetUid) {
     let state = d.state();
-    let fleet = state.fleet(fleet)?;
-    let autoscaler = state.autoscaler_of(&fleet.namespace, &fleet.name)?.uid;
-    assess(d, autoscaler)
+    let autoscaler =
+        state.fleet(fleet).and_then(|one| state.autoscaler_of(&one.namespace, &one.name));
+    if let Some(uid) = autoscaler.map(|autoscaler| autoscaler.uid) {
+        assess(d, uid);
+    }
 }
 
 /// Returns the fleet, if its size has changed.
 fn assess(d: &mut Draft, uid: AutoscalerUid) -> Option<FleetUid> {
-    let (now, autoscaler) = (d.now, d.state().autoscaler(uid)?.clone());
-    let Assessment { verdict, resize } = autoscaler.assess(d.state(), now);
+    let autoscaler = d.state().autoscaler(uid)?.clone();
+    let locations = autoscaler.locations(d.state()).into_iter();
+    locations.fold(None, |changed, location| assess_in(d, &autoscaler, location).or(changed))
+}
+
+fn assess_in(d: &mut Draft, autoscaler: &Autoscaler, location: Name) -> Option<FleetUid> {
+    let now = d.now;
+    let Assessment { verdict, resize, .. } = autoscaler.assess(d.state(), &location, now);
     let policy = verdict.policy.clone();
-    if verdict != autoscaler.verdict {
-        emit(d, &autoscaler, Event::AutoscalerStatusChanged(verdict));
+    if verdict != autoscaler.verdict(&location) {
+        emit(d, autoscaler, Event::AutoscalerStatusChanged { verdict, location: location.clone() });
     }
     let (Sizing { replicas, reason, inputs, .. }, fleet) =
         (resize?, autoscaler.fleet(d.state())?.clone());
     let event = Event::FleetAutoscaled {
-        location: Name::default(),
-        from: fleet.target(),
+        from: fleet.part(&location)?.target(),
+        location,
         to: replicas,
         policy: policy?,
         reason: reason.into(),
         inputs: inputs.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
     };
-    emit(d, &autoscaler, event);
+    emit(d, autoscaler, event);
     Some(fleet.uid)
 }
 
-pub(super) fn advise(
-    d: &mut Draft,
-    Ticket { autoscaler, version, entry }: Ticket,
-    advice: &Advice,
-) -> Decided {
-    let is_asking =
-        |one: &&Arc<Autoscaler>| one.version == version && one.verdict.asking.contains(&entry);
+pub(super) fn advise(d: &mut Draft, ticket: &Ticket, advice: &Advice) -> Decided {
+    let Ticket { autoscaler, version, entry, location } = ticket.clone();
+    let is_asking = |one: &&Arc<Autoscaler>| {
+        one.version == version && one.verdict(&location).asking.contains(&entry)
+    };
     let Some(autoscaler) = d.state().autoscaler(autoscaler).filter(is_asking).cloned() else {
         return Ok(Outcome::Done);
     };
@@ -149,8 +159,8 @@ pub(super) fn advise(
         ),
         other => other.clone(),
     };
-    if autoscaler.advice.get(&entry) != Some(&advice) {
-        emit(d, &autoscaler, Event::AutoscalerAdvised { entry, advice });
+    if autoscaler.advice(&location, entry) != Some(&advice) {
+        emit(d, &autoscaler, Event::AutoscalerAdvised { entry, advice, location });
     }
     scale(d, autoscaler.uid)
 }

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use super::{Decided, Draft};
+use super::{Decided, Draft, tokens};
 use crate::{
-    cluster::{AgentProfile, Cluster, ClusterSpec},
+    cluster::{AgentProfile, Cluster, MAX_CLUSTERS},
     command::{AgentSession, Change, Outcome, Precondition},
     event::{Event, Subject},
     id::{ClusterUid, GatewayId, Ref},
     name::Name,
     pod::StrayPod,
     refusal::Refusal,
+    spec::ClusterSpec,
 };
 
 const MAX_STRAYS: usize = 100;
@@ -27,6 +28,13 @@ fn named(
     }
 }
 
+pub(super) fn find(d: &mut Draft, name: &Name) -> Result<Arc<Cluster>, Refusal> {
+    d.state()
+        .cluster_named(name)
+        .cloned()
+        .ok_or_else(|| Refusal::NotFound(format!("Cluster {name}")))
+}
+
 pub(super) fn put(
     d: &mut Draft,
     name: &Name,
@@ -34,6 +42,11 @@ pub(super) fn put(
     precondition: &Precondition,
 ) -> Decided {
     let Some(cluster) = named(d, name, precondition)? else {
+        if d.state().objects().clusters.len() >= MAX_CLUSTERS {
+            return Err(Refusal::Conflict(format!(
+                "there are {MAX_CLUSTERS} clusters, which is the limit"
+            )));
+        }
         let cluster = Some(Ref { name: name.clone(), uid: ClusterUid::random(d.entropy) });
         d.emit(
             Subject { cluster, ..Subject::default() },
@@ -59,13 +72,12 @@ pub(super) fn delete(
     precondition: &Precondition,
     force: bool,
 ) -> Decided {
-    let cluster = named(d, name, precondition)?;
-    let cluster = cluster.ok_or_else(|| Refusal::NotFound(format!("Cluster {name}")))?;
-    let state = d.state().clone();
-    let servers = state.by_cluster.size(&cluster.uid);
+    named(d, name, precondition)?;
+    let (cluster, state) = (find(d, name)?, d.state().clone());
+    let servers = state.tally_on(Some(cluster.uid)).all();
     if servers > 0 && !force {
         return Err(Refusal::Conflict(format!(
-            "Cluster {name} still has {servers} game servers: remove them, or use force to forget them"
+            "Cluster {name} still has {servers} game servers: drain it first, or use force to forget them"
         )));
     }
     for server in state.servers_on(cluster.uid) {
@@ -104,6 +116,7 @@ pub(super) fn connect(
     if standby && cluster.agent.is_up() {
         return Err(Refusal::Superseded);
     }
+    tokens::complete_rotation(d);
     let record = d.emit(&*cluster, Event::AgentConnected { gateway, profile: profile.clone() });
     Ok(Outcome::Connected { generation: record.position })
 }

@@ -5,9 +5,10 @@ use std::{borrow::Cow, sync::Arc};
 use jiff::Timestamp;
 use rand::Rng;
 
-use super::Context;
+use super::{Context, Decision, Served};
 use crate::{
     access::Actor,
+    command::Outcome,
     event::{Cause, Event, Record, SCHEMA_VERSION, Subject},
     id::{CommandId, Position, ServerUid},
     server::Server,
@@ -20,7 +21,8 @@ pub(super) struct Draft<'a> {
     applied: usize,
     records: Vec<Record>,
     pub cause: Cause,
-    pub actor: &'a Actor,
+    pub actor: Cow<'a, Actor>,
+    pub served: Vec<Served>,
     pub now: Timestamp,
     pub entropy: &'a mut dyn Rng,
 }
@@ -39,7 +41,8 @@ impl<'a> Draft<'a> {
             applied: 0,
             records: Vec::new(),
             cause,
-            actor,
+            actor: Cow::Borrowed(actor),
+            served: Vec::new(),
             now,
             entropy,
         }
@@ -67,7 +70,7 @@ impl<'a> Draft<'a> {
             position: self.position().next(),
             schema: SCHEMA_VERSION,
             time: self.now,
-            actor: self.actor.clone(),
+            actor: Actor::clone(&self.actor),
             cause: self.cause.clone(),
             subject: subject.into(),
             event,
@@ -75,7 +78,30 @@ impl<'a> Draft<'a> {
         self.records.push_mut(record)
     }
 
-    pub fn into_records(self) -> Vec<Record> {
-        self.records
+    pub fn records(&self) -> &[Record] {
+        &self.records
+    }
+
+    /// Takes back what `work` drafted if it fails.
+    pub fn all_or_nothing<T, E>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let (state, applied, drafted) = (self.state.clone(), self.applied, self.records.len());
+        work(self).inspect_err(|_| {
+            (self.state, self.applied) = (state, applied);
+            self.records.truncate(drafted);
+        })
+    }
+
+    pub fn on_behalf_of(&mut self, actor: &Actor, cause: &Cause, work: impl FnOnce(&mut Self)) {
+        let own_actor = std::mem::replace(&mut self.actor, Cow::Owned(actor.clone()));
+        let own_cause = std::mem::replace(&mut self.cause, cause.clone());
+        work(self);
+        (self.actor, self.cause) = (own_actor, own_cause);
+    }
+
+    pub fn conclude(self, outcome: Outcome) -> Decision {
+        Decision { records: self.records, outcome, served: self.served }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Decided, Draft, fleets, servers};
+use super::{Decided, Draft, clusters, fleets, servers};
 use crate::{
     command::{Outcome, Target},
     drain::{DrainCause, DrainRequest, MAX_DRAINED_NODES, Notice},
@@ -26,7 +26,7 @@ pub(super) fn set(d: &mut Draft, server: &Server, cause: DrainCause, notice: Opt
 pub(super) fn server(d: &mut Draft, target: &Target, request: Option<&DrainRequest>) -> Decided {
     let server = servers::find(d, target)?;
     if !server.is_live() {
-        return Err(conflict(&server, "has already ended"));
+        return Err(servers::conflict(&server, "has already ended"));
     }
     let notice = request.map(|request| request.notice("it is being drained", d.now));
     set(d, &server, DrainCause::Server, notice);
@@ -63,9 +63,7 @@ pub(super) fn node(
     node: &Text,
     request: Option<&DrainRequest>,
 ) -> Decided {
-    let (now, state) = (d.now, d.state().clone());
-    let cluster =
-        state.cluster_named(name).ok_or_else(|| Refusal::NotFound(format!("Cluster {name}")))?;
+    let (cluster, now, state) = (clusters::find(d, name)?, d.now, d.state().clone());
     let is_there =
         |server: &&Arc<Server>| server.site.as_ref().is_some_and(|site| site.node_name == *node);
     let servers: Vec<_> = state.servers_on(cluster.uid).filter(is_there).collect();
@@ -84,7 +82,7 @@ pub(super) fn node(
         }
         (Some(notice), _) => Event::NodeDrainBegan { node: node.clone(), notice },
     };
-    d.emit(&**cluster, event);
+    d.emit(&*cluster, event);
     servers.into_iter().for_each(|server| set(d, server, DrainCause::Node, notice.clone()));
     // A pod's affinity cannot change, so one that has found no other node would wait for ever.
     let is_stranded = |server: &&Arc<Server>| {
@@ -95,8 +93,8 @@ pub(super) fn node(
             && server.sidecar == Link::Absent
     };
     for server in state.servers_on(cluster.uid).filter(is_stranded) {
-        let reason = "it had no node yet, and one is no longer drained".into();
-        servers::shut_down(d, server, Demise { reason, exit_code: None, retry: None });
+        let reason = "it had no node yet, and one is no longer drained";
+        servers::shut_down(d, server, Demise::planned(reason));
     }
     Ok(Outcome::Done)
 }
@@ -105,7 +103,7 @@ pub(super) fn quarantine(d: &mut Draft, target: &Target, reason: Option<&Text>) 
     let server = servers::find(d, target)?;
     match reason {
         _ if server.goal() == Goal::Remove => {
-            return Err(conflict(&server, "is already being removed"));
+            return Err(servers::conflict(&server, "is already being removed"));
         }
         _ if server.quarantine.as_ref() == reason => {}
         Some(reason) => drop(d.emit(&*server, Event::ServerQuarantined { reason: reason.clone() })),
@@ -117,8 +115,4 @@ pub(super) fn quarantine(d: &mut Draft, target: &Target, reason: Option<&Text>) 
         }
     }
     Ok(Outcome::Done)
-}
-
-fn conflict(server: &Server, why: &str) -> Refusal {
-    Refusal::Conflict(format!("GameServer {}/{} {why}", server.namespace, server.name))
 }

@@ -6,10 +6,13 @@ use super::{Decided, Draft, autoscalers, servers};
 use crate::{
     command::{Outcome, Target},
     drain::DrainCause,
-    event::{Demise, Event, Subject},
+    event::{Demise, Event},
     fleet::Fleet,
     id::{FleetUid, ServerUid},
+    input::Invalid,
+    location::Part,
     name::{Name, NamePrefix},
+    placement::{Relocation, relocation},
     plan::{STEP, openings},
     refusal::Refusal,
     server::{Origin, Server, Standing},
@@ -31,25 +34,39 @@ pub(super) fn check_not_deleted(fleet: &Fleet) -> Result<(), Refusal> {
     }
 }
 
-pub(super) fn resize(d: &mut Draft, fleet: Subject, from: u32, to: u32) {
-    if from != to {
-        d.emit(fleet, Event::FleetScaled { location: Name::default(), from, to });
+pub(super) fn resize(d: &mut Draft, fleet: FleetUid, location: Name, to: u32) -> Option<()> {
+    let fleet = d.state().fleet(fleet)?.clone();
+    let from = fleet.part(&location)?.size.declared;
+    (from != to).then(|| _ = d.emit(&*fleet, Event::FleetScaled { location, from, to }))
+}
+
+/// Makes the sizes that an autoscaler computed the declared ones.
+pub(super) fn hand_back(d: &mut Draft, fleet: &Fleet) {
+    if fleet.parts().any(|part| part.size.computed.is_some()) {
+        d.emit(fleet, Event::FleetSizeHandedBack {});
     }
 }
 
-/// Makes the size that an autoscaler computed the declared one, and returns that.
-pub(super) fn hand_back(d: &mut Draft, fleet: &Fleet) -> u32 {
-    let computed =
-        fleet.computed_replicas().inspect(|_| _ = d.emit(fleet, Event::FleetSizeHandedBack {}));
-    computed.unwrap_or(fleet.declared_replicas())
-}
-
-pub(super) fn scale(d: &mut Draft, target: &Target, replicas: u32) -> Decided {
+pub(super) fn scale(
+    d: &mut Draft,
+    target: &Target,
+    location: Option<&Name>,
+    replicas: u32,
+) -> Decided {
     let fleet = find(d, target)?;
     check_not_deleted(&fleet)?;
+    let listed: Vec<_> = fleet.listed_parts().map(|part| part.name).collect();
+    let location = match (location, &listed[..]) {
+        (None, &[only]) => only,
+        (Some(named), _) if listed.contains(&named) => named,
+        _ => {
+            let names = Vec::from_iter(listed.iter().map(|name| name.to_string())).join(", ");
+            return Err(Invalid::field("location", format_args!("must be one of {names}")).into());
+        }
+    };
     // So that a person can still set the size while an autoscaler cannot.
-    let from = hand_back(d, &fleet);
-    resize(d, fleet.as_ref().into(), from, replicas);
+    hand_back(d, &fleet);
+    resize(d, fleet.uid, location.clone(), replicas);
     Ok(Outcome::Done)
 }
 
@@ -77,19 +94,50 @@ pub(super) fn grow(d: &mut Draft, uid: FleetUid) -> Decided {
 /// Makes the servers that a fleet lacks at its present size.
 pub(super) fn fill(d: &mut Draft, uid: FleetUid) -> Option<()> {
     let (now, fleet) = (d.now, d.state().fleet(uid)?.clone());
-    let (open, mut left) = (Vec::from_iter(openings(d.state(), &fleet, now)), STEP);
-    for (revision, count) in open {
-        let prefix = NamePrefix::after(&fleet.revision(revision)?.name);
-        let retries = fleet.retries.get(&revision).into_iter().flatten();
-        let due = retries.filter(|retry| retry.at <= now).map(|retry| retry.attempt);
-        for attempt in due.chain(std::iter::repeat(0)).take(count.min(left)) {
-            let name = servers::unused_name(d, &fleet.namespace, &prefix);
-            let origin = Origin::Fleet { revision, location: Name::default(), attempt };
-            servers::create(d, &fleet.namespace, name, Some(fleet.reference()), origin);
-        }
-        left = left.saturating_sub(count);
+    let state = d.state();
+    let open =
+        fleet.parts().flat_map(|part| openings(state, part, now).map(move |open| (part, open)));
+    let open: Vec<_> = open.collect();
+    // No location waits for another's launch.
+    let each = STEP.div_ceil(open.len().max(1));
+    for (part, (revision, count)) in open {
+        add_servers(d, part, revision, count.min(each));
     }
     Some(())
+}
+
+/// Stops early if the clusters fill up.
+fn add_servers(d: &mut Draft, part: Part, number: u32, count: usize) -> Option<()> {
+    let (now, fleet, revision) = (d.now, part.fleet, part.fleet.revision(number)?);
+    let prefix = NamePrefix::after(&revision.name);
+    let due = part.retries_of(number).iter().filter(|retry| retry.at <= now);
+    for attempt in due.map(|retry| retry.attempt).chain(std::iter::repeat(0)).take(count) {
+        part.can_run(revision, d.state()).ok()?;
+        let name = servers::unused_name(d, &fleet.namespace, &prefix);
+        let origin = Origin::Fleet { revision: number, location: part.name.clone(), attempt };
+        servers::create(d, &fleet.namespace, name, Some(fleet.reference()), origin);
+    }
+    Some(())
+}
+
+/// Each is replaced at once, so that the next sees how much room is left.
+pub(super) fn relocate(d: &mut Draft, candidates: &[ServerUid]) -> Decided {
+    candidates.iter().for_each(|uid| _ = relocate_one(d, *uid));
+    Ok(Outcome::Done)
+}
+
+fn relocate_one(d: &mut Draft, uid: ServerUid) -> Option<()> {
+    let (now, server) = (d.now, d.server(uid)?);
+    let why = relocation(d.state(), &server, now)?;
+    if why == Relocation::Spill {
+        d.emit(&*server, Event::ServerSpilled {});
+    }
+    servers::shut_down(d, &server, Demise::planned(why.to_string()));
+    let (fleet, location, revision) = server.slot()?;
+    let fleet = d.state().fleet(fleet)?.clone();
+    let part = fleet.part(&location)?;
+    openings(d.state(), part, now).find(|(number, _)| *number == revision)?;
+    add_servers(d, part, revision, 1)
 }
 
 pub(super) fn retire(d: &mut Draft, candidates: &[ServerUid]) -> Decided {
@@ -106,7 +154,7 @@ pub(super) fn retire(d: &mut Draft, candidates: &[ServerUid]) -> Decided {
             .any(|cause| server.drains.contains_key(cause));
         let demise = match is_displaced && server.is_live() {
             true => servers::mishap(d, &server, reason.into(), None),
-            false => Demise { reason: reason.into(), exit_code: None, retry: None },
+            false => Demise::planned(reason),
         };
         match server.quarantine {
             Some(_) => servers::delete(d, &server),
@@ -130,9 +178,11 @@ fn reason_to_retire(d: &mut Draft, server: &Server) -> Option<&'static str> {
         _ if is_due => Some("it was drained"),
         standing => {
             let (fleet, (_, revision)) = (fleet.filter(|_| server.is_spare())?, server.revision()?);
-            fleet.balance().shed(revision, standing).then_some(match fleet.drain {
+            let part = fleet.part(server.location()?)?;
+            part.balance().shed(revision, standing).then_some(match fleet.drain {
                 _ if is_deleted => "its fleet was deleted",
                 Some(_) => "its fleet was drained",
+                None if !part.is_listed() => "its fleet no longer has its location",
                 None if revision != fleet.current.number => "its fleet has another revision",
                 None => "its fleet was scaled down",
             })

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Decided, Draft, autoscalers, fleets, rollouts, servers};
+use super::{Decided, Draft, autoscalers, fleets, policies, rollouts, servers};
 use crate::{
     command::{Applied, Change, Outcome, Precondition},
     event::{Event, Subject},
@@ -62,6 +62,12 @@ fn apply_one(
             autoscalers::declare(d, (&namespace, &name), existing.as_deref(), metadata, spec)?;
             existing.is_some()
         }
+        Declared::Policy { metadata, spec } => {
+            let existing = d.state().policy_named(&namespace, &name).cloned();
+            check(existing.as_ref().map(|policy| policy.version))?;
+            policies::declare(d, (&namespace, &name), existing.as_deref(), (metadata, spec))?;
+            existing.is_some()
+        }
     };
     let result = match (existed, d.position() == start) {
         (false, _) => Change::Created,
@@ -83,15 +89,16 @@ fn create_fleet(
     metadata: &Metadata,
     spec: &FleetSpec,
 ) {
+    let uid = FleetUid::random(d.entropy);
     let subject = Subject {
         namespace: Some(namespace.clone()),
-        fleet: Some(Ref { name: name.clone(), uid: FleetUid::random(d.entropy) }),
+        fleet: Some(Ref { name: name.clone(), uid }),
         ..Subject::default()
     };
     let revision = new_revision(d, name, 1, spec);
     let (manager, metadata, settings) = (Manager::Api, metadata.clone(), spec.settings());
-    d.emit(subject.clone(), Event::FleetCreated { manager, metadata, settings, revision });
-    fleets::resize(d, subject, 0, spec.replicas.unwrap_or(0));
+    d.emit(subject, Event::FleetCreated { manager, metadata, settings, revision });
+    spec.sizes().for_each(|(location, size)| _ = fleets::resize(d, uid, location, size));
 }
 
 fn update_fleet(
@@ -114,15 +121,12 @@ fn update_fleet(
     } else {
         rollouts::accept_rollback(d, fleet);
     }
-    let replicas = fleet.declared_replicas();
-    fleets::resize(d, fleet.into(), replicas, spec.replicas.unwrap_or(replicas));
+    spec.sizes().for_each(|(location, size)| _ = fleets::resize(d, fleet.uid, location, size));
     Ok(())
 }
 
 fn update_server(d: &mut Draft, server: &Server, wanted: &ServerTemplate) -> Result<(), Refusal> {
-    let conflict = |why: &str| {
-        Err(Refusal::Conflict(format!("GameServer {}/{} {why}", server.namespace, server.name)))
-    };
+    let conflict = |why| Err(servers::conflict(server, why));
     let Origin::Standalone { template, .. } = &server.origin else {
         return conflict("belongs to a fleet: change the fleet instead");
     };

@@ -8,9 +8,12 @@ mod drains;
 mod fleets;
 mod manifests;
 mod pods;
+mod policies;
+mod queue;
 mod rollouts;
 mod sdk;
 mod servers;
+mod service;
 mod tokens;
 
 use jiff::Timestamp;
@@ -21,6 +24,7 @@ use crate::{
     access::Actor,
     command::{Command, Outcome},
     event::Record,
+    id::WaiterId,
     name::Text,
     refusal::Refusal,
     state::State,
@@ -39,6 +43,16 @@ pub struct Decision {
     /// Numbered to follow the state's position.
     pub records: Vec<Record>,
     pub outcome: Outcome,
+    /// The waiting requests for which it made room.
+    pub served: Vec<Served>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Served {
+    pub waiter: WaiterId,
+    /// Of its request.
+    pub digest: uuid::Uuid,
+    pub outcome: Outcome,
 }
 
 type Decided = Result<Outcome, Refusal>;
@@ -56,7 +70,9 @@ pub fn decide(state: &State, command: &Command, context: Context<'_>) -> Result<
     let d = &mut draft;
     let outcome = match command {
         C::Apply { manifests, precondition, .. } => manifests::apply(d, manifests, precondition),
-        C::ScaleFleet { fleet, replicas } => fleets::scale(d, fleet, *replicas),
+        C::ScaleFleet { fleet, location, replicas } => {
+            fleets::scale(d, fleet, location.as_ref(), *replicas)
+        }
         C::DeleteFleet { fleet, force } => fleets::delete(d, fleet, *force),
         C::PauseRollout(fleet) => rollouts::pause(d, fleet),
         C::ResumeRollout(fleet) => rollouts::resume(d, fleet),
@@ -64,10 +80,19 @@ pub fn decide(state: &State, command: &Command, context: Context<'_>) -> Result<
         C::DrainFleet(fleet, request) => drains::fleet(d, fleet, request.as_ref()),
         C::DrainServer(server, request) => drains::server(d, server, request.as_ref()),
         C::DrainNode { cluster, node, request } => drains::node(d, cluster, node, request.as_ref()),
+        C::DrainCluster(cluster, request) => service::drain(d, cluster, request.as_ref()),
         C::Quarantine(server, reason) => drains::quarantine(d, server, reason.as_ref()),
         C::DeleteAutoscaler(autoscaler) => autoscalers::delete(d, autoscaler),
+        C::DeletePolicy(policy) => policies::delete(d, policy),
         C::DeleteServer { server } => servers::delete_named(d, server),
         C::Allocate { namespace, request } => allocation::allocate(d, namespace, request),
+        C::AllocateOrWait { namespace, request, waiter, wait } => {
+            queue::allocate_or_wait(d, (namespace, request), *waiter, *wait)
+        }
+        C::StopWaiting(calls, because) => queue::stop(d, calls, *because),
+        C::Release { allocation, server } => allocation::release(d, *allocation, *server),
+        C::CordonCluster(cluster, cordoned) => service::cordon(d, cluster, *cordoned),
+        C::RotateAgentToken(cluster) => tokens::rotate(d, cluster),
         C::PutCluster { name, spec, precondition } => clusters::put(d, name, spec, precondition),
         C::DeleteCluster { name, precondition, force } => {
             clusters::delete(d, name, precondition, *force)
@@ -84,9 +109,13 @@ pub fn decide(state: &State, command: &Command, context: Context<'_>) -> Result<
         C::CallSdk { server, calls } => sdk::call(d, *server, calls),
         C::LoseSidecars(links) => sdk::lose(d, links),
         C::Autoscale(autoscaler) => autoscalers::scale(d, *autoscaler),
-        C::Advise { ticket, advice } => autoscalers::advise(d, *ticket, advice),
+        C::Advise { ticket, advice } => autoscalers::advise(d, ticket, advice),
         C::AdvanceRollout(fleet) => rollouts::advance(d, *fleet),
         C::NotifyServers(servers) => drains::notify(d, servers),
+        C::AlignServers(servers) => service::align(d, servers),
+        C::ExpireGrace(cluster) => service::expire_grace(d, *cluster),
+        C::MoveServers(servers) => fleets::relocate(d, servers),
+        C::ReviewWaiters(waiters) => queue::review(d, waiters),
         C::OverflowServers(servers) => rollouts::mark_overflow(d, servers),
         C::GrowFleet(fleet) => fleets::grow(d, *fleet),
         C::RetireServers(servers) => fleets::retire(d, servers),
@@ -94,6 +123,11 @@ pub fn decide(state: &State, command: &Command, context: Context<'_>) -> Result<
         C::RemoveFleet(fleet) => fleets::remove(d, *fleet),
         C::ExpireTokens => tokens::expire(d),
     }?;
-    let dry_run = matches!(command, C::Apply { dry_run: true, .. });
-    Ok(Decision { records: if dry_run { Vec::new() } else { draft.into_records() }, outcome })
+    if matches!(command, C::Apply { dry_run: true, .. }) {
+        return Ok(Decision { records: Vec::new(), outcome, served: Vec::new() });
+    }
+    if !state.objects().waiters.is_empty() {
+        queue::serve(d);
+    }
+    Ok(draft.conclude(outcome))
 }

@@ -95,8 +95,8 @@ pub(super) fn mark_overflow(d: &mut Draft, servers: &[ServerUid]) -> Decided {
 
 fn mark_one(d: &mut Draft, uid: ServerUid) -> Option<()> {
     let server = d.server(uid).filter(|s| s.standing() == Standing::Allocated && !s.overflowed)?;
-    let ((fleet, revision), state) = (server.revision()?, d.state());
-    let fleet = state.fleet(fleet).filter(|fleet| overflow(state, fleet, revision) > 0)?;
+    let ((_, revision), state) = (server.revision()?, d.state());
+    let fleet = state.part_of(&server).filter(|part| overflow(state, *part, revision) > 0)?.fleet;
     let fitting =
         fleet.settings.allocation_overflow.clone().filter(|all| server.metadata.has_room_for(all));
     d.emit(&*server, Event::ServerOverflowed { metadata: fitting.unwrap_or_default() });

@@ -6,7 +6,7 @@ use super::{Decided, Draft, servers};
 use crate::{
     command::Outcome,
     counts::{Counts, CountsChange},
-    event::{Event, Subject},
+    event::{Demise, Event, Subject},
     id::{AllocationId, GatewayId, Position, ServerUid},
     refusal::Refusal,
     sdk::{NumberedCall, SdkCall},
@@ -94,6 +94,17 @@ fn carry_out(d: &mut Draft, server: &Server, call: &SdkCall) -> Result<(), Strin
                 return Err("that reservation had already ended".to_owned());
             }
             ready()
+        }
+        SdkCall::ExpireClaim { allocation } => {
+            let claim = server.claim.filter(|claim| claim.allocation == *allocation);
+            let seconds = claim.ok_or("that allocation had been claimed, or had ended")?.seconds;
+            let reason = format!("its game did not claim its allocation within {seconds} seconds");
+            servers::shut_down(d, server, Demise::planned(reason));
+            return Ok(());
+        }
+        SdkCall::Allocate if server.claim.is_some() => {
+            subject.allocation = server.claim.map(|claim| claim.allocation);
+            Event::ServerClaimed {}
         }
         SdkCall::Allocate => {
             subject.allocation = Some(AllocationId::random(d.entropy));

@@ -6,12 +6,12 @@ use jiff::SignedDuration;
 
 use super::{Decided, Draft};
 use crate::{
-    cluster::candidates,
     command::{Outcome, Target},
     event::{Demise, Event, Subject},
-    fleet::Retry,
     id::{FleetUid, Ref, ServerUid},
+    location::Retry,
     name::{Name, NamePrefix, Namespace, Text},
+    placement::Need,
     pod::Goal,
     refusal::Refusal,
     server::{Origin, Server},
@@ -21,7 +21,7 @@ use crate::{
 /// An unused server that ends within this long of becoming Ready was never really working.
 const PROVING_TIME: SignedDuration = SignedDuration::from_secs(30);
 
-/// A name that no server, fleet or autoscaler in the namespace has.
+/// A name that nothing in the namespace has.
 pub(super) fn unused_name(d: &mut Draft, namespace: &Namespace, prefix: &NamePrefix) -> Name {
     loop {
         let name = prefix.generate(d.entropy);
@@ -29,6 +29,7 @@ pub(super) fn unused_name(d: &mut Draft, namespace: &Namespace, prefix: &NamePre
         if state.server_named(namespace, &name).is_none()
             && state.fleet_named(namespace, &name).is_none()
             && state.autoscaler_named(namespace, &name).is_none()
+            && state.policy_named(namespace, &name).is_none()
         {
             return name;
         }
@@ -61,14 +62,11 @@ pub(super) fn place_all(d: &mut Draft, servers: &[ServerUid]) -> Decided {
     Ok(Outcome::Done)
 }
 
-/// Puts a server on the cluster that has the fewest, of those that can run it.
 fn place(d: &mut Draft, uid: ServerUid) -> Option<()> {
     let server = d.server(uid).filter(|server| server.awaits_cluster())?;
-    let state = d.state();
-    let spec = &state.objects().template_of(&server)?.spec;
-    let clusters = candidates(state.clusters(), &server.namespace, spec).ok()?;
-    let emptiest = clusters.iter().min_by_key(|c| (state.by_cluster.size(&c.uid), &c.name))?;
-    let subject = Subject { cluster: Some(emptiest.reference()), ..Subject::from(&*server) };
+    let (now, state) = (d.now, d.state());
+    let cluster = Need::of(&server, state)?.choose(state, now)?.reference();
+    let subject = Subject { cluster: Some(cluster), ..Subject::from(&*server) };
     d.emit(subject, Event::ServerPlaced {});
     Some(())
 }
@@ -119,6 +117,10 @@ pub(super) fn remove_if_podless(d: &mut Draft, server: &Server) {
 pub(super) fn find(d: &mut Draft, target: &Target) -> Result<Arc<Server>, Refusal> {
     let found = d.state().server_named(&target.namespace, &target.name);
     target.check(Kind::GameServer, found, |server| server.version)
+}
+
+pub(super) fn conflict(server: &Server, why: &str) -> Refusal {
+    Refusal::Conflict(format!("GameServer {}/{} {why}", server.namespace, server.name))
 }
 
 pub(super) fn delete_named(d: &mut Draft, target: &Target) -> Decided {

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Decided, Draft};
+use super::{Decided, Draft, clusters};
 use crate::{
     access::{DEFAULT_LIFETIME, Grant, MAX_LIFETIME, Role, Scope, Token},
     command::Outcome,
     event::Event,
     id::TokenId,
     input::{Invalid, checked},
+    name::Name,
     refusal::Refusal,
 };
 
@@ -21,6 +22,33 @@ fn issuer(d: &mut Draft) -> Option<Arc<Token>> {
 }
 
 pub(super) fn issue(d: &mut Draft, grant: &Grant) -> Decided {
+    issue_in_place_of(d, grant, Vec::new())
+}
+
+/// The agent's present tokens stay valid until the new one has been shown to work.
+pub(super) fn rotate(d: &mut Draft, cluster: &Name) -> Decided {
+    let own = Some(clusters::find(d, cluster)?.reference());
+    let present = d.state().objects().tokens.values().filter(|token| token.cluster == own);
+    let replaces = present.map(|token| token.id).collect();
+    let grant = Grant {
+        name: format!("{cluster}-agent").into(),
+        role: Role::Agent,
+        namespaces: Scope::ALL,
+        cluster: Some(cluster.clone()),
+        lifetime: None,
+    };
+    issue_in_place_of(d, &grant, replaces)
+}
+
+pub(super) fn complete_rotation(d: &mut Draft) {
+    for id in issuer(d).iter().flat_map(|token| &token.replaces) {
+        if let Some(old) = d.state().objects().tokens.get(id).cloned() {
+            d.emit(&*old, Event::TokenRevoked {});
+        }
+    }
+}
+
+fn issue_in_place_of(d: &mut Draft, grant: &Grant, replaces: Vec<TokenId>) -> Decided {
     checked(|at| {
         grant.check(at);
         Some(())
@@ -52,6 +80,7 @@ pub(super) fn issue(d: &mut Draft, grant: &Grant) -> Decided {
         cluster: cluster.transpose()?,
         issued_at: d.now,
         expires_at: wanted.min(latest),
+        replaces,
     });
     d.emit(&*token, Event::TokenIssued(token.clone()));
     Ok(Outcome::Issued(token))

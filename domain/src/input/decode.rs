@@ -122,6 +122,7 @@ fn plain_words(message: &str) -> String {
         "u16" | "a nonzero u16" => "a port number from 1 to 65535",
         "u32" | "u64" => "a whole number that is not negative",
         "i32" | "i64" => "a whole number",
+        "f64" => "a number",
         "a string" => "text (put it in quotes)",
         "a boolean" => "true or false",
         "a sequence" => "a list",

@@ -2,7 +2,7 @@
 
 mod decode;
 
-use std::{cell::RefCell, fmt::Display, rc::Rc};
+use std::{cell::RefCell, fmt::Display, ops::RangeInclusive, rc::Rc};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -95,6 +95,16 @@ impl Field {
         if !holds {
             self.refuse(message);
         }
+    }
+
+    pub fn within<T: PartialOrd + Display>(&self, number: T, range: RangeInclusive<T>) {
+        let rule = format_args!("must be from {} to {}", range.start(), range.end());
+        self.require(range.contains(&number), rule);
+    }
+
+    /// For a list or a map.
+    pub fn at_most(&self, size: usize, limit: usize) {
+        self.require(size <= limit, format_args!("must have at most {limit} entries"));
     }
 
     pub fn accept<T>(&self, result: Result<T, impl Display>) -> Option<T> {

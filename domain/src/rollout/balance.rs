@@ -1,8 +1,8 @@
-//! How many unused servers each of a fleet's revisions should gain or lose just now.
+//! How many unused servers each revision should gain or lose in one location just now.
 
-use crate::{fleet::Fleet, server::Standing, spec::StrategyKind};
+use crate::{location::Part, server::Standing, spec::StrategyKind, tally::Tally};
 
-/// Servers in use are outside all of this: they fill the fleet's size first, and what is left of it is
+/// Servers in use are outside all of this: they fill the location's size first, and what is left of it is
 /// the *buffer*. A rollout may have `maxSurge` more unused servers than that, and takes no Ready server
 /// that would leave more than `maxUnavailable` of it missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,15 +20,20 @@ struct Side {
     excess: u32,
 }
 
-impl Fleet {
+impl Part<'_> {
     /// How many unused servers it should have.
-    pub fn buffer(&self) -> u32 {
+    pub fn buffer(self) -> u32 {
         self.target().saturating_sub(self.tally().in_use())
     }
 
+    /// How many unused servers of earlier revisions are still to be replaced.
+    pub fn outdated(self) -> u32 {
+        self.tally().spare() - self.tally_of(self.fleet.current.number).spare()
+    }
+
     /// How many more unused servers than its buffer a rollout may make, and how many it keeps Ready.
-    pub fn surge_and_floor(&self) -> (u32, u32) {
-        let (strategy, buffer) = (&self.settings.strategy, self.buffer());
+    fn surge_and_floor(self) -> (u32, u32) {
+        let (strategy, buffer) = (&self.fleet.settings.strategy, self.buffer());
         let Some(rolling) =
             strategy.rolling_update.as_ref().filter(|_| strategy.kind != StrategyKind::Recreate)
         else {
@@ -42,30 +47,36 @@ impl Fleet {
         (surge, buffer.saturating_sub(unavailable))
     }
 
-    pub fn balance(&self) -> Balance {
+    pub fn balance(self) -> Balance {
+        let fleet = self.fleet;
         let (buffer, (surge, floor)) = (self.buffer(), self.surge_and_floor());
-        let (wanted, mut kept) = split(buffer, self.share());
+        let (wanted, mut kept) = split(buffer, fleet.share());
         // A revision that cannot start must not leave the fleet without servers.
-        if self.trial.is_some() && !self.is_proven() {
+        if fleet.trial.is_some() && !fleet.is_proven() {
             kept = kept.max(floor);
         }
         let ceiling = buffer.saturating_add(surge);
         let wanted = wanted.min(ceiling.saturating_sub(kept));
-        let (all, new) = (self.tally(), self.tally_of(self.current.number));
+        let (all, new) = (self.tally(), self.tally_of(fleet.current.number));
         let mut room = ceiling.saturating_sub(new.unused() + self.outdated());
         // Silent servers may be dead, so none that works is removed on their account.
         let mut side = |revision, wanted: u32| {
             let tally = self.tally_of(revision);
             let present =
-                if revision == self.current.number { tally.unused() } else { tally.spare() };
+                if revision == fleet.current.number { tally.unused() } else { tally.spare() };
             let lacking = wanted.saturating_sub(present).min(room);
             room -= lacking;
             Side { revision, lacking, excess: tally.spare().saturating_sub(wanted) }
         };
         Balance {
-            fallback: self.fallback().map(|revision| side(revision, kept)),
-            current: side(self.current.number, wanted),
+            fallback: fleet.fallback().map(|revision| side(revision, kept)),
+            current: side(fleet.current.number, wanted),
             expendable: match self.outdated() {
+                // Its servers go only as fast as those of the new locations become Ready.
+                _ if !self.is_listed() => {
+                    let Tally { ready, silent, .. } = fleet.tally();
+                    ready.saturating_sub(silent + fleet.buffer())
+                }
                 0 => u32::MAX,
                 _ => all.ready.saturating_sub(all.silent + floor),
             },

@@ -12,8 +12,8 @@ use utoipa::ToSchema;
 pub use self::balance::Balance;
 use crate::{
     fleet::Fleet,
+    location::{Part, Retry},
     name::Text,
-    plan::has_somewhere_to_run,
     spec::{Canary, CanaryStep},
     state::State,
 };
@@ -103,7 +103,17 @@ impl Fleet {
 
     /// How many unused servers of earlier revisions are still to be replaced.
     pub fn outdated(&self) -> u32 {
-        self.tally().spare() - self.tally_of(self.current.number).spare()
+        self.parts().map(Part::outdated).sum()
+    }
+
+    /// How many unused servers it should have.
+    pub fn buffer(&self) -> u32 {
+        self.parts().map(Part::buffer).sum()
+    }
+
+    /// The places of the current revision that are backing off.
+    fn retries(&self) -> impl Iterator<Item = &Retry> {
+        self.locations.values().flat_map(|location| location.retries_of(self.current.number))
     }
 
     /// Under load some servers are always starting, so those that have been Ready count too.
@@ -137,9 +147,8 @@ impl Fleet {
 
     /// Whether the current revision has a server on its way, or is backing off from one that failed.
     pub(crate) fn is_trying(&self, now: Timestamp) -> bool {
-        let mut retries = self.retries.get(&self.current.number).into_iter().flatten();
         self.tally_of(self.current.number).starting > 0
-            || retries.any(|retry| now.duration_since(retry.at) < RETRY_SLACK)
+            || self.retries().any(|retry| now.duration_since(retry.at) < RETRY_SLACK)
     }
 
     pub fn next_move(&self, state: &State, now: Timestamp) -> Option<Move> {
@@ -160,13 +169,12 @@ impl Fleet {
 
     /// Why no cluster can run the current revision, if one can run its fallback.
     fn obstacle(&self, state: &State) -> Option<String> {
-        let check = |revision| has_somewhere_to_run(self, revision, state.clusters());
-        check(self.revision(self.fallback()?)?).ok()?;
-        let is_wanted = self.balance().lacking().any(|(number, _)| number == self.current.number);
-        check(&self.current)
-            .err()
-            .filter(|_| is_wanted && !self.is_proven())
-            .map(|why| why.to_string())
+        let fallback = self.revision(self.fallback()?).filter(|_| !self.is_proven())?;
+        self.listed_parts().find_map(|part| {
+            part.can_run(fallback, state).ok()?;
+            part.balance().lacking().find(|(number, _)| *number == self.current.number)?;
+            part.can_run(&self.current, state).err().map(|why| part.says(why))
+        })
     }
 
     fn fault(
@@ -180,8 +188,7 @@ impl Fleet {
         let (&Trial { crashes, matches, .. }, tally) = (trial, self.tally_of(self.current.number));
         let is_overdue = now.duration_since(trial.progress_at).as_secs() >= deadline.into();
         // One pod that finds no node is no reason to give up a revision that mostly starts.
-        let failing =
-            tally.starting as usize + self.retries.get(&self.current.number).map_or(0, Vec::len);
+        let failing = tally.starting as usize + self.retries().count();
         let overdue = || format!("none of its servers became Ready in {deadline} seconds");
         let sample = matches.max(crashes).max(canary.min_matches);
         let verdict = if u64::from(crashes) * 100 > u64::from(limit) * u64::from(sample) {

@@ -1,10 +1,15 @@
 //! A Fleet's spec.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::game_server::{Scheduling, ServerTemplate};
-use crate::{input::Field, metadata::Metadata};
+use super::{
+    game_server::{Scheduling, ServerTemplate},
+    location::{self, LocationSpec},
+};
+use crate::{input::Field, metadata::Metadata, name::Name, selector::Selector};
 
 pub const MAX_REPLICAS: u32 = 100_000;
 const MAX_PRIORITIES: usize = 100;
@@ -113,9 +118,13 @@ pub struct Priority {
 #[serde(default, rename_all = "camelCase")]
 pub struct FleetSpec {
     /// Includes Allocated and Reserved servers. If left out, a new fleet has none and an existing
-    /// one keeps its size. An autoscaler overrides it.
+    /// one keeps its size. An autoscaler overrides it. With `locations`, it is the size of each
+    /// that gives none.
     #[schema(maximum = 100_000)]
     pub replicas: Option<u32>,
+    /// With none, all clusters form one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub locations: Vec<LocationSpec>,
     pub scheduling: Scheduling,
     pub strategy: Strategy,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -134,6 +143,15 @@ pub struct FleetSettings {
     pub strategy: Strategy,
     pub priorities: Vec<Priority>,
     pub allocation_overflow: Option<Metadata>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub locations: BTreeMap<Name, Selector>,
+}
+
+impl FleetSettings {
+    pub fn lists(&self, location: &Name) -> bool {
+        self.locations.contains_key(location)
+            || (self.locations.is_empty() && location.is_default())
+    }
 }
 
 pub fn check_replicas(replicas: u32, at: &Field) {
@@ -142,7 +160,9 @@ pub fn check_replicas(replicas: u32, at: &Field) {
 
 impl FleetSpec {
     pub fn settings(&self) -> FleetSettings {
+        let selector = |one: &LocationSpec| one.name.clone().zip(one.cluster_selector.clone());
         FleetSettings {
+            locations: self.locations.iter().filter_map(selector).collect(),
             scheduling: self.scheduling,
             strategy: self.strategy.clone(),
             priorities: self.priorities.clone(),
@@ -150,8 +170,18 @@ impl FleetSpec {
         }
     }
 
+    /// Each location that is given a size, with that.
+    pub fn sizes(&self) -> impl Iterator<Item = (Name, u32)> {
+        let listed = self.locations.iter().filter_map(|one| one.name.clone().zip(one.replicas));
+        self.replicas.map(|replicas| (Name::default(), replicas)).into_iter().chain(listed)
+    }
+
     pub(super) fn normalise(&mut self, at: &Field) {
         check_replicas(self.replicas.unwrap_or_default(), &at.key("replicas"));
+        if !self.locations.is_empty() {
+            location::normalise(&mut self.locations, self.replicas.take(), at);
+            self.locations.sort_by(|one, other| one.name.cmp(&other.name));
+        }
         if self.strategy.kind == StrategyKind::RollingUpdate {
             let rolling = self.strategy.rolling_update.get_or_insert_default();
             rolling.max_surge.check(&at.key("strategy.rollingUpdate.maxSurge"));
@@ -165,8 +195,7 @@ impl FleetSpec {
             );
             canary.check(&at);
         }
-        let too_many = format_args!("must have at most {MAX_PRIORITIES} entries");
-        at.key("priorities").require(self.priorities.len() <= MAX_PRIORITIES, too_many);
+        at.key("priorities").at_most(self.priorities.len(), MAX_PRIORITIES);
         at.each("priorities", &self.priorities).for_each(|(at, priority)| priority.check(&at));
         if let Some(overflow) = &self.allocation_overflow {
             overflow.check(&at.key("allocationOverflow"));
@@ -186,8 +215,7 @@ impl Priority {
 
 impl Canary {
     fn check(&self, at: &Field) {
-        let too_many = format_args!("must have at most {MAX_STEPS} entries");
-        at.key("steps").require(self.steps.len() <= MAX_STEPS, too_many);
+        at.key("steps").at_most(self.steps.len(), MAX_STEPS);
         for (at, step) in at.each("steps", &self.steps) {
             at.key("weight").require((1..=100).contains(&step.weight), "must be from 1 to 100");
         }

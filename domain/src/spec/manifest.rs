@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::{FleetSpec, GameServerSpec, PortPolicy, ServerTemplate, autoscaler::AutoscalerSpec};
+use super::{
+    AllocationPolicySpec, FleetSpec, GameServerSpec, PortPolicy, ServerTemplate,
+    autoscaler::AutoscalerSpec,
+};
 use crate::{
     counts::Counts,
     input::{Field, Invalid, checked, decode},
@@ -15,6 +18,7 @@ use crate::{
 };
 
 pub const MAX_DOCUMENTS: usize = 5000;
+const KINDS: &str = "Fleet, GameServer, FleetAutoscaler or GameServerAllocationPolicy";
 
 /// What an API server adds to an object's metadata.
 const RECORDED: [&str; 10] = [
@@ -37,6 +41,7 @@ pub enum Kind {
     Fleet,
     GameServer,
     FleetAutoscaler,
+    GameServerAllocationPolicy,
 }
 
 impl Kind {
@@ -44,6 +49,7 @@ impl Kind {
         match self {
             Self::Fleet | Self::GameServer => "agones.dev/v1",
             Self::FleetAutoscaler => "autoscaling.agones.dev/v1",
+            Self::GameServerAllocationPolicy => "multicluster.agones.dev/v1",
         }
     }
 }
@@ -60,6 +66,7 @@ pub enum Declared {
     Fleet { metadata: Metadata, spec: Box<FleetSpec> },
     GameServer(Arc<ServerTemplate>),
     Autoscaler { metadata: Metadata, spec: Arc<AutoscalerSpec> },
+    Policy { metadata: Metadata, spec: AllocationPolicySpec },
 }
 
 /// A document that has passed every check, with its defaults filled in.
@@ -130,7 +137,17 @@ impl Manifest {
             Declared::Fleet { .. } => Kind::Fleet,
             Declared::GameServer(_) => Kind::GameServer,
             Declared::Autoscaler { .. } => Kind::FleetAutoscaler,
+            Declared::Policy { .. } => Kind::GameServerAllocationPolicy,
         }
+    }
+
+    /// Its own namespace, and any other that it would let its own reach.
+    pub fn namespaces(&self) -> impl Iterator<Item = &Namespace> {
+        let other = match &self.declared {
+            Declared::Policy { spec, .. } => spec.connection_info.namespace.as_ref(),
+            _ => None,
+        };
+        [&self.namespace].into_iter().chain(other)
     }
 
     fn parse(mut document: Value, namespace: Option<&Namespace>, at: &Field) -> Option<Self> {
@@ -141,8 +158,7 @@ impl Manifest {
         let (meta, declared) = match kind {
             Kind::Fleet => {
                 let (meta, mut spec) = read::<FleetSpec>(document, at)?;
-                let metadata = meta.metadata();
-                metadata.check(&at.key("metadata"));
+                let metadata = meta.checked_metadata(at);
                 spec.normalise(&at.key("spec"));
                 (meta, Declared::Fleet { metadata, spec: Box::new(spec) })
             }
@@ -157,10 +173,15 @@ impl Manifest {
             }
             Kind::FleetAutoscaler => {
                 let (meta, mut spec) = read::<AutoscalerSpec>(document, at)?;
-                let metadata = meta.metadata();
-                metadata.check(&at.key("metadata"));
+                let metadata = meta.checked_metadata(at);
                 spec.normalise(&at.key("spec"));
                 (meta, Declared::Autoscaler { metadata, spec: Arc::new(spec) })
+            }
+            Kind::GameServerAllocationPolicy => {
+                let (meta, spec) = read::<AllocationPolicySpec>(document, at)?;
+                let metadata = meta.checked_metadata(at);
+                spec.check(&at.key("spec"));
+                (meta, Declared::Policy { metadata, spec })
             }
         };
         let at = at.key("metadata");
@@ -199,7 +220,7 @@ impl Sketch {
                 let (metadata, spec) = (meta.metadata(), spec.unwrap_or_default());
                 (meta, ServerTemplate { metadata, spec }, at.clone())
             }
-            Kind::FleetAutoscaler => {
+            Kind::FleetAutoscaler | Kind::GameServerAllocationPolicy => {
                 return at.key("kind").accept(Err("must be GameServer or Fleet"));
             }
         };
@@ -213,6 +234,12 @@ impl Sketch {
 impl ObjectMeta {
     fn metadata(&self) -> Metadata {
         Metadata { labels: self.labels.clone(), annotations: self.annotations.clone() }
+    }
+
+    fn checked_metadata(&self, at: &Field) -> Metadata {
+        let metadata = self.metadata();
+        metadata.check(&at.key("metadata"));
+        metadata
     }
 }
 
@@ -235,9 +262,8 @@ fn take_kind(document: &mut Value, at: &Field) -> Option<Kind> {
     let members = at.accept(members)?;
     let (version, kind) = (members.remove("apiVersion"), members.remove("kind"));
     let kind = at.key("kind").accept(match kind {
-        None => Err("is required: Fleet, GameServer or FleetAutoscaler".to_owned()),
-        Some(kind) => Kind::deserialize(&kind)
-            .map_err(|_| format!("must be Fleet, GameServer or FleetAutoscaler, not {kind}")),
+        None => Err(format!("is required: {KINDS}")),
+        Some(kind) => Kind::deserialize(&kind).map_err(|_| format!("must be {KINDS}, not {kind}")),
     });
     let wanted = kind?.api_version();
     let known = version.is_some_and(|version| version == wanted);

@@ -1,13 +1,18 @@
 //! What users declare: Agones's documents, with their defaults and rules.
 
+mod allocation_policy;
 pub mod autoscaler;
+mod cluster;
 mod fleet;
 mod game_server;
+mod location;
 mod manifest;
 pub mod pod_template;
 mod port;
 pub mod quantity;
 
+pub use allocation_policy::{AllocationPolicySpec, ConnectionInfo};
+pub use cluster::{ClusterSpec, Cost, REGION_LABEL};
 pub use fleet::{
     Amount, Canary, CanaryStep, FleetSettings, FleetSpec, MAX_REPLICAS, Order, Priority,
     PriorityKind, RollingUpdate, Strategy, StrategyKind, check_replicas,
@@ -16,6 +21,7 @@ pub use game_server::{
     Counter, Eviction, EvictionSafety, GameServerSpec, Health, List, LogLevel, Players, Scheduling,
     SdkServer, ServerTemplate,
 };
+pub use location::LocationSpec;
 pub(crate) use manifest::Sketch;
 pub use manifest::{Declared, Kind, MAX_DOCUMENTS, Manifest, Naming};
 pub use port::{AssignedPort, PortPolicy, PortSpec, Protocol, Transport};

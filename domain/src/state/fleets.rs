@@ -8,6 +8,8 @@ use crate::{
     drain::DrainRequest,
     event::{Demise, Event, Record},
     fleet::{Failure, Fleet, Mishap, Revision},
+    location::Location,
+    name::Name,
     pod::Binding,
     rollout::{Rollback, Trial},
     server::{Origin, Server, ServerState},
@@ -20,14 +22,15 @@ impl Fleet {
             return None;
         };
         let identity = record.subject.fleet.clone()?;
-        Some(Self {
+        let mut fleet = Self {
             uid: identity.uid,
             namespace: record.subject.namespace.clone()?,
             name: identity.name,
             manager,
             metadata,
             settings,
-            sizes: Default::default(),
+            locations: Default::default(),
+            turned_away: Default::default(),
             highest_revision: revision.number,
             current: revision,
             earlier: Vec::new(),
@@ -38,26 +41,25 @@ impl Fleet {
             paused: None,
             rolled_back: None,
             drain: None,
-            tallies: Default::default(),
-            totals: Default::default(),
-            retries: Default::default(),
             last_failure: None,
             last_mishap: Mishap::default(),
             last_stall: None,
             allocations: 0,
-            demand: Default::default(),
             version: record.position,
             created_at: record.time,
             deleted_at: None,
             forced: false,
-        })
+        };
+        fleet.follow_locations();
+        Some(fleet)
     }
 
     pub(super) fn evolve(&mut self, record: &Record) {
-        let (time, version) = (record.time, std::mem::replace(&mut self.version, record.position));
+        let time = record.time;
         match record.event.clone() {
             Event::FleetConfigured { metadata, settings } => {
                 (self.metadata, self.settings) = (metadata, settings);
+                self.follow_locations();
             }
             Event::FleetRevised { revision } => {
                 // A revision that has been trusted with every match is the one to go back to.
@@ -78,12 +80,12 @@ impl Fleet {
                 self.restart_step(time);
             }
             Event::FleetScaled { location, to, .. } => {
-                self.sizes.entry(location).or_default().declared = to
+                self.locations.entry(location).or_default().size.declared = to
             }
             Event::FleetSizeHandedBack {} => {
-                self.sizes
-                    .values_mut()
-                    .for_each(|size| size.declared = size.computed.take().unwrap_or(size.declared));
+                for Location { size, .. } in self.locations.values_mut() {
+                    size.declared = size.computed.take().unwrap_or(size.declared);
+                }
             }
             Event::FleetDrainBegan(notice) => self.drain = Some(notice),
             Event::FleetDrainEnded {} => {
@@ -98,17 +100,28 @@ impl Fleet {
                 );
             }
             // The rest is status, which must not make a user's `If-Match` fail.
-            event => {
-                self.version = version;
-                self.progress(event, time);
-            }
+            event => return self.progress(event, time),
         }
+        self.version = record.position;
+    }
+
+    /// Keeps an entry for each location that is listed, or still has servers.
+    fn follow_locations(&mut self) {
+        let Self { settings, locations, .. } = self;
+        let listed = settings.locations.keys().cloned().chain([Name::default()]);
+        listed.for_each(|name| _ = locations.entry(name).or_default());
+        locations.retain(|name, location| {
+            if !settings.lists(name) {
+                (location.size, location.retries) = Default::default();
+            }
+            settings.lists(name) || !location.tallies.is_empty()
+        });
     }
 
     fn progress(&mut self, event: Event, time: Timestamp) {
         match (event, &mut self.trial) {
             (Event::FleetAutoscaled { location, to, .. }, _) => {
-                self.sizes.entry(location).or_default().computed = Some(to);
+                self.locations.entry(location).or_default().size.computed = Some(to);
             }
             (Event::FleetCanaryAdvanced { step }, Some(trial)) => {
                 trial.step = step;
@@ -141,56 +154,73 @@ impl Fleet {
             crashes: 0,
         });
         // A new template deserves a fresh try.
-        self.retries.clear();
+        self.locations.values_mut().for_each(|location| location.retries.clear());
         self.forget_spent_revisions();
     }
 
     fn forget_spent_revisions(&mut self) {
         let fallback = self.fallback();
-        let Self { earlier, current, tallies, .. } = self;
-        let is_needed = |number| tallies.contains_key(&number) || fallback == Some(number);
+        let Self { earlier, current, locations, .. } = self;
+        let has_servers = |number| locations.values().any(|one| one.tallies.contains_key(&number));
+        let is_needed = |number| has_servers(number) || fallback == Some(number);
         earlier.retain(|old| old.number != current.number && is_needed(old.number));
     }
 
-    pub(super) fn recount(&mut self, before: Option<&Server>, after: Option<&Server>) {
-        for (server, step) in [(after, 1), (before, -1)] {
-            if let Some((server, (_, revision))) = server.and_then(|s| Some((s, s.revision()?))) {
-                self.tallies.entry(revision).or_default().count(server, step);
-            }
-        }
-        self.totals.recount(before, after);
-        if after.is_none() {
-            self.tallies.retain(|_, tally| tally.all() > 0);
+    fn location_of(&mut self, server: &Server) -> Option<&mut Location> {
+        self.locations.get_mut(server.location()?)
+    }
+
+    pub(super) fn recount(
+        &mut self,
+        before: Option<&Server>,
+        after: Option<&Server>,
+    ) -> Option<()> {
+        let server = before.or(after)?;
+        let ((_, revision), location) = (server.revision()?, self.location_of(server)?);
+        let tally = location.tallies.entry(revision).or_default();
+        after.into_iter().for_each(|server| tally.count(server, 1));
+        before.into_iter().for_each(|server| tally.count(server, -1));
+        location.totals.recount(before, after);
+        if location.tally_of(revision).all() == 0 {
+            location.tallies.remove(&revision);
+            self.follow_locations();
             self.forget_spent_revisions();
         }
+        Some(())
     }
 
     /// Learns from an event of one of its servers, which is here as it was before.
     pub(super) fn note(&mut self, server: Option<&Server>, record: &Record) -> Option<()> {
         let time = record.time;
-        if let Event::ServerCreated { origin: Origin::Fleet { revision, attempt, .. } } =
-            record.event
+        if let Event::ServerCreated { origin: Origin::Fleet { revision, location, attempt } } =
+            &record.event
         {
-            return self.note_creation(revision, attempt, time);
+            return self.note_creation((location, *revision), *attempt, time);
         }
         let (server, (_, revision)) = (server?, server?.revision()?);
         let is_current = revision == self.current.number;
+        let demand = &mut self.locations.get_mut(server.location()?)?.demand;
         let trial = self.trial.as_mut().filter(|_| is_current);
         match &record.event {
             Event::ServerAllocated { .. } | Event::ServerSelfAllocated {} => {
                 self.allocations += 1;
                 if server.state != ServerState::Allocated {
-                    self.demand.note_taken(time);
+                    demand.note_taken(time);
                     trial?.matches += 1;
                 }
             }
             Event::ServerBecameReady {} if server.first_ready_at.is_none() => {
-                self.demand.note_startup(time.duration_since(server.created_at));
+                demand.note_startup(time.duration_since(server.created_at));
                 self.readied = self.readied.saturating_add(is_current.into());
                 let trial = trial?;
                 (trial.progress_at, trial.step_since) = (time, trial.step_since.or(Some(time)));
             }
             Event::ServerStallChanged { reason } => self.last_stall = Some(reason.clone()?),
+            Event::ServerSpilled {} => self.note_turned_away(server, time),
+            Event::ServerScheduled { .. } => {
+                let cluster = server.cluster_uid()?;
+                self.turned_away.retain(|uid, at| *uid != cluster || server.created_at <= *at);
+            }
             Event::ServerShutDown(Demise { retry: None, .. }) => {}
             Event::ServerBecameUnhealthy(demise)
             | Event::ServerPodRefused(demise)
@@ -201,6 +231,9 @@ impl Fleet {
                 if let Some(trial) = trial.filter(|_| was_working(server)) {
                     trial.crashes += u32::from(fell_silent || demise.exit_code.is_some());
                 }
+                if matches!(record.event, Event::ServerPodRefused(_)) {
+                    self.note_turned_away(server, time);
+                }
                 self.note_failure(server, revision, demise, time);
             }
             _ => {}
@@ -208,19 +241,24 @@ impl Fleet {
         Some(())
     }
 
-    fn note_creation(&mut self, revision: u32, attempt: u32, time: Timestamp) -> Option<()> {
+    fn note_creation(
+        &mut self,
+        (location, revision): (&Name, u32),
+        attempt: u32,
+        time: Timestamp,
+    ) -> Option<()> {
         let begins_a_wait =
             revision == self.current.number && self.trial.is_some() && !self.is_trying(time);
         self.trial.iter_mut().filter(|_| begins_a_wait).for_each(|trial| trial.progress_at = time);
-        let retries = self.retries.get_mut(&revision)?;
+        let retries = self.locations.get_mut(location)?.retries.get_mut(&revision)?;
         retries
             .remove(retries.iter().position(|retry| retry.attempt == attempt && retry.at <= time)?);
         Some(())
     }
 
     fn note_failure(&mut self, server: &Server, revision: u32, demise: &Demise, time: Timestamp) {
-        if let Some(retry) = demise.retry {
-            self.retries.entry(revision).or_default().push(retry);
+        if let Some((retry, location)) = demise.retry.zip(self.location_of(server)) {
+            location.retries.entry(revision).or_default().push(retry);
         }
         let (game_server_name, reason) = (server.name.clone(), demise.reason.clone());
         self.last_mishap = match server.pod {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::{
+    allocation::{CLAIM_ANNOTATION, Claim},
     counts::{Counts, CountsChange},
     drain::{DEADLINE_ANNOTATION, REASON_ANNOTATION},
     event::{Demise, Event, Record},
@@ -74,14 +75,18 @@ impl Server {
             state_since: now,
             reason: None,
             stall: None,
+            unschedulable_since: None,
             first_ready_at: None,
             reserved_until: None,
             retry_at: None,
             last_allocation: None,
+            tenancy: Default::default(),
+            claim: None,
             has_served: false,
             overflowed: false,
             drains: Default::default(),
             quarantine: None,
+            shelved: false,
             counts: Arc::new(Counts::of(&template.spec)),
             cluster: None,
             pod: Binding::Unbound,
@@ -116,10 +121,16 @@ impl Server {
                 self.advance(S::Starting);
             }
             Event::ServerScheduled { site } => {
-                self.site = Some(site.clone());
+                (self.site, self.unschedulable_since) = (Some(site.clone()), None);
                 self.advance(S::Scheduled);
             }
-            Event::ServerStallChanged { reason } => self.stall.clone_from(reason),
+            Event::ServerStallChanged { reason } => {
+                let lacks_node =
+                    reason.as_ref().is_some_and(|why| why.starts_with("Unschedulable"));
+                self.unschedulable_since =
+                    lacks_node.then(|| self.unschedulable_since.unwrap_or(record.time));
+                self.stall.clone_from(reason);
+            }
             Event::ServerReadinessRequested {} => self.enter(S::RequestReady),
             Event::ServerBecameReady {} => {
                 self.enter(S::Ready);
@@ -129,12 +140,22 @@ impl Server {
                 self.enter(S::Reserved);
                 self.reserved_until = *until;
             }
-            Event::ServerAllocated { metadata, counts, .. } => {
+            Event::ServerAllocated { metadata, counts, claim_seconds, .. } => {
                 self.metadata.merge(metadata);
                 self.count(counts);
                 self.last_allocation = record.subject.allocation;
                 self.allocate(record);
+                if let Some((allocation, seconds)) = self.last_allocation.zip(*claim_seconds) {
+                    self.claim = Some(Claim { allocation, seconds });
+                    self.annotate(CLAIM_ANNOTATION, seconds.to_string());
+                }
             }
+            Event::ServerClaimed {} => self.end_claim(),
+            Event::AllocationReleased {} => {
+                record.subject.allocation.into_iter().for_each(|id| self.tenancy.release(id));
+            }
+            Event::ServerShelved {} => self.shelved = true,
+            Event::ServerUnshelved {} => self.shelved = false,
             Event::ServerSelfAllocated {} => self.allocate(record),
             Event::ServerCountsChanged(change) => self.count(change),
             Event::ServerMetadataSet { metadata } => self.metadata.merge(metadata),
@@ -177,11 +198,23 @@ impl Server {
 
     fn enter(&mut self, state: ServerState) {
         (self.state, self.reserved_until, self.stall) = (state, None, None);
+        self.unschedulable_since = None;
+        if state != ServerState::Allocated {
+            self.tenancy = Default::default();
+            self.end_claim();
+        }
+    }
+
+    fn end_claim(&mut self) {
+        if self.claim.take().is_some() {
+            self.metadata.annotations.remove(CLAIM_ANNOTATION);
+        }
     }
 
     fn allocate(&mut self, record: &Record) {
         self.enter(ServerState::Allocated);
         self.has_served = true;
+        record.subject.allocation.into_iter().for_each(|id| self.tenancy.admit(id));
         self.annotate(LAST_ALLOCATED, record.time.to_string());
     }
 

@@ -3,6 +3,8 @@
 //! The collections are persistent, so a clone costs nothing and shares all but what changes. That
 //! is how a batch is tried and thrown away, and how readers go without locks.
 
+mod briefs;
+mod census;
 mod fleets;
 mod groups;
 mod holders;
@@ -10,28 +12,32 @@ mod lifecycle;
 mod narrowing;
 mod objects;
 mod pools;
+mod queue;
 mod search;
 
 use std::sync::Arc;
 
-use imbl::{OrdMap, OrdSet, ordmap::DiffItem};
+use imbl::{OrdMap, OrdSet};
 use jiff::Timestamp;
 
-use self::{groups::Groups, holders::Holders, pools::Pools};
+use self::{
+    briefs::Briefs, census::Census, groups::Groups, holders::Holders, pools::Pools, queue::Queue,
+};
 pub use self::{
     objects::Objects,
-    search::{SEARCH_BUDGET, SearchTooLong},
+    search::{Miss, SEARCH_BUDGET},
 };
 use crate::{
+    allocation::AllocationPolicy,
     autoscale::Autoscaler,
-    cluster::Cluster,
+    cluster::{Cluster, ClusterCondition},
     drain::{DrainCause, Notice},
     event::Record,
     fleet::Fleet,
-    id::{AutoscalerUid, ClusterUid, FleetUid, GatewayId, Position, ServerUid},
+    id::{AutoscalerUid, ClusterUid, FleetUid, GatewayId, PolicyUid, Position, ServerUid},
+    location::{Part, Slot},
     name::{Name, Namespace},
-    pod::{Binding, DesiredServer, Goal},
-    server::{Server, ServerState, Standing, Transition},
+    server::{Server, Standing, Transition},
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -43,15 +49,21 @@ pub struct State {
     autoscaler_names: OrdMap<(Namespace, Name), AutoscalerUid>,
     /// By the name of their fleet.
     autoscalers_of: OrdMap<(Namespace, Name), AutoscalerUid>,
+    policy_names: OrdMap<(Namespace, Name), PolicyUid>,
     pools: Pools,
+    census: Census,
+    briefs: Briefs,
+    queue: Queue,
     holders: Holders,
     pub(crate) by_fleet: Groups<FleetUid>,
-    pub(crate) by_cluster: Groups<ClusterUid>,
+    pub(crate) standalone: Groups<Namespace>,
+    /// The live servers of a cluster, by whether they are shelved and the notice that they have from it.
+    pub(crate) by_service: Groups<(ClusterUid, bool, Option<Notice>)>,
     pub(crate) by_gateway: Groups<GatewayId>,
-    /// By fleet and revision, the servers that may be removed.
-    pub(crate) spare: Groups<(FleetUid, u32)>,
-    /// By fleet and revision, the Allocated servers that have not overflowed.
-    pub(crate) unmarked: Groups<(FleetUid, u32)>,
+    /// The servers that may be removed.
+    pub(crate) spare: Groups<Slot>,
+    /// The Allocated servers that have not overflowed.
+    pub(crate) unmarked: Groups<Slot>,
     /// The servers that a fleet's drain concerns, by the notice that they have from it.
     pub(crate) by_notice: Groups<(FleetUid, Option<Notice>)>,
     /// Failed and draining servers, by when they are due to go.
@@ -66,6 +78,10 @@ impl State {
         for fleet in objects.fleets.values() {
             state.fleet_names.insert((fleet.namespace.clone(), fleet.name.clone()), fleet.uid);
         }
+        for policy in objects.policies.values() {
+            state.policy_names.insert((policy.namespace.clone(), policy.name.clone()), policy.uid);
+        }
+        objects.waiters.values().for_each(|waiter| state.queue.reindex(None, Some(waiter)));
         objects.autoscalers.values().for_each(|one| state.reindex_autoscaler(None, Some(one)));
         objects.servers.values().for_each(|server| state.reindex(server.uid, None, Some(server)));
         state
@@ -75,8 +91,7 @@ impl State {
         let subject = &record.subject;
         let server = subject.server.as_ref().map(|server| server.uid);
         let before = server.and_then(|uid| self.objects.servers.get(&uid).cloned());
-        let cluster = subject.cluster.as_ref().filter(|_| server.is_none()).map(|c| c.uid);
-        let tended = cluster.and_then(|uid| self.objects.tended_on(uid).cloned());
+        let queued = subject.waiter.and_then(|id| self.waiter(id).cloned());
         let autoscaler = subject.autoscaler.as_ref().map(|autoscaler| autoscaler.uid);
         let declared = autoscaler.and_then(|uid| self.autoscaler(uid).cloned());
         self.objects.apply(record);
@@ -86,6 +101,14 @@ impl State {
             let after = self.objects.servers.get(&uid).cloned();
             self.reindex(uid, before.as_deref(), after.as_deref());
             return Transition::between(before.as_deref(), after.as_deref(), record.time);
+        } else if let Some(id) = subject.waiter {
+            self.queue.reindex(queued.as_deref(), self.objects.waiters.get(&id).map(Arc::as_ref));
+        } else if let (Some(namespace), Some(policy)) = (&subject.namespace, &subject.policy) {
+            let key = (namespace.clone(), policy.name.clone());
+            match self.objects.policies.contains_key(&policy.uid) {
+                true => self.policy_names.insert(key, policy.uid),
+                false => self.policy_names.remove(&key),
+            };
         } else if let Some(uid) = autoscaler {
             let after = self.autoscaler(uid).cloned();
             self.reindex_autoscaler(declared.as_deref(), after.as_deref());
@@ -95,10 +118,6 @@ impl State {
                 Some(_) => self.fleet_names.insert(key, fleet.uid),
                 None => self.fleet_names.remove(&key),
             };
-        } else if let Some(uid) =
-            cluster.filter(|uid| tended.as_ref() != self.objects.tended_on(*uid))
-        {
-            self.reoffer(uid);
         }
         None
     }
@@ -151,8 +170,31 @@ impl State {
         self.objects.clusters.values().find(|cluster| cluster.name == *name)
     }
 
-    pub fn servers_on(&self, cluster: ClusterUid) -> impl Iterator<Item = &Arc<Server>> {
-        self.by_cluster.members(&cluster).filter_map(|uid| self.server(uid))
+    pub fn policy_named(
+        &self,
+        namespace: &Namespace,
+        name: &Name,
+    ) -> Option<&Arc<AllocationPolicy>> {
+        self.objects.policies.get(self.policy_names.get(&(namespace.clone(), name.clone()))?)
+    }
+
+    pub fn policies_in<'a>(
+        &'a self,
+        namespace: &Namespace,
+    ) -> impl Iterator<Item = &'a AllocationPolicy> + use<'a> {
+        within(&self.policy_names, namespace)
+            .filter_map(|uid| Some(&**self.objects.policies.get(&uid)?))
+    }
+
+    pub fn fleets_in<'a>(
+        &'a self,
+        namespace: &Namespace,
+    ) -> impl Iterator<Item = &'a Fleet> + use<'a> {
+        within(&self.fleet_names, namespace).filter_map(|uid| Some(&**self.fleet(uid)?))
+    }
+
+    pub fn part_of(&self, server: &Server) -> Option<Part<'_>> {
+        self.fleet(server.fleet.as_ref()?.uid)?.part(server.location()?)
     }
 
     /// The servers that came, changed or went. What the two states share is skipped unread.
@@ -160,45 +202,16 @@ impl State {
         &'a self,
         earlier: &'a Self,
     ) -> impl Iterator<Item = ServerUid> {
-        earlier.objects.servers.diff(&self.objects.servers).map(|difference| match difference {
-            DiffItem::Add(uid, _)
-            | DiffItem::Remove(uid, _)
-            | DiffItem::Update { new: (uid, _), .. } => *uid,
-        })
-    }
-
-    /// What a server's agent needs to know of it.
-    pub fn desired(&self, server: &Server) -> Option<DesiredServer> {
-        let template = self.objects.template_of(server)?;
-        let fleet = server.fleet.as_ref().and_then(|fleet| self.fleet(fleet.uid));
-        let to_create = server.goal() == Goal::Run && server.pod == Binding::Unbound;
-        let cluster = server.cluster.as_ref().and_then(|cluster| self.cluster(cluster.uid));
-        Some(DesiredServer {
-            uid: server.uid,
-            namespace: server.namespace.clone(),
-            name: server.name.clone(),
-            goal: server.goal(),
-            pod: server.pod,
-            site: server.site.clone(),
-            scheduling: fleet.map_or(template.spec.scheduling, |fleet| fleet.settings.scheduling),
-            starting: server.state < ServerState::RequestReady,
-            stall: server.stall.clone(),
-            warning: server.drains.get(&DrainCause::Platform).map(|notice| notice.reason.clone()),
-            avoid: cluster
-                .iter()
-                .filter(|_| to_create)
-                .flat_map(|c| c.drained_nodes.keys())
-                .cloned()
-                .collect(),
-            template: to_create.then(|| template.clone()),
-        })
+        earlier.objects.servers.diff(&self.objects.servers).map(briefs::changed_key)
     }
 
     /// Whether a matchmaker may be given this server, unless its fleet is draining.
     pub fn is_offered(&self, server: &Server) -> bool {
-        matches!(server.standing(), Standing::Ready | Standing::Allocated)
-            && !server.is_draining()
-            && self.objects.can_reach(server)
+        let is_open = |cluster: &Arc<Cluster>| {
+            cluster.condition() == ClusterCondition::Active && cluster.works_in(&server.namespace)
+        };
+        server.is_available()
+            && server.cluster_uid().is_none_or(|uid| self.cluster(uid).is_some_and(is_open))
     }
 
     fn reindex_autoscaler(&mut self, before: Option<&Autoscaler>, after: Option<&Autoscaler>) {
@@ -226,11 +239,15 @@ impl State {
         }
         let change = (uid, before, after);
         shift(&mut self.by_fleet, change, |s| Some(s.fleet.as_ref()?.uid));
-        shift(&mut self.by_cluster, change, |s| Some(s.cluster.as_ref()?.uid));
+        shift(&mut self.standalone, change, |s| s.fleet.is_none().then(|| s.namespace.clone()));
+        shift(&mut self.by_service, change, |s| {
+            let cluster = s.cluster_uid().filter(|_| s.is_live())?;
+            Some((cluster, s.shelved, s.drains.get(&DrainCause::Cluster).cloned()))
+        });
         shift(&mut self.by_gateway, change, |s| s.sidecar.gateway());
-        shift(&mut self.spare, change, |s| s.revision().filter(|_| s.is_spare()));
+        shift(&mut self.spare, change, |s| s.slot().filter(|_| s.is_spare()));
         shift(&mut self.unmarked, change, |s| {
-            s.revision().filter(|_| s.standing() == Standing::Allocated && !s.overflowed)
+            s.slot().filter(|_| s.standing() == Standing::Allocated && !s.overflowed)
         });
         shift(&mut self.by_notice, change, |s| {
             let fleet = s.fleet.as_ref().filter(|_| s.is_live() && !s.is_spare())?;
@@ -256,24 +273,14 @@ impl State {
         }
 
         self.holders.reindex(uid, before, after);
-        if let Some(server) = before.filter(|server| self.is_offered(server)) {
+        self.briefs.reindex(uid, before, after);
+        self.census.recount(before, after);
+        if let Some(server) = before.filter(|server| server.is_available()) {
             self.pools.withdraw(server);
         }
         self.pools.reweigh(before, after);
-        if let Some(server) = after.filter(|server| self.is_offered(server)) {
+        if let Some(server) = after.filter(|server| server.is_available()) {
             self.pools.offer(server, &self.objects);
-        }
-    }
-
-    /// A cluster's agent has come or gone, and with it the cluster's servers.
-    fn reoffer(&mut self, cluster: ClusterUid) {
-        let servers: Vec<_> = self.servers_on(cluster).cloned().collect();
-        for server in servers {
-            if self.is_offered(&server) {
-                self.pools.offer(&server, &self.objects);
-            } else {
-                self.pools.withdraw(&server);
-            }
         }
     }
 
@@ -281,4 +288,13 @@ impl State {
     pub(crate) fn occupancy(&self, server: &Server) -> Option<u32> {
         pools::Node::of(server).map(|node| self.pools.load(&node).total())
     }
+}
+
+fn within<'a, U: Copy>(
+    names: &'a OrdMap<(Namespace, Name), U>,
+    namespace: &Namespace,
+) -> impl Iterator<Item = U> + use<'a, U> {
+    let namespace = namespace.clone();
+    let from_first = names.range((namespace.clone(), Name::first())..);
+    from_first.take_while(move |((own, _), _)| *own == namespace).map(|(_, uid)| *uid)
 }

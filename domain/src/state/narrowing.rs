@@ -4,6 +4,7 @@ use super::pools::{Facet, Family, Gauge, Pool, Pools};
 use crate::{
     allocation::{CounterSelector, ServerSelector},
     counts::Level,
+    id::ClusterUid,
     selector::{Operator, Requirement},
     spec::Priority,
 };
@@ -16,6 +17,7 @@ pub(super) type Slice<'a> = (&'a Facet, &'a Pool);
 
 pub(super) struct Narrowing<'a> {
     pub pools: &'a Pools,
+    pub cluster: Option<ClusterUid>,
     pub family: &'a Family,
     pub look_ups: usize,
 }
@@ -27,16 +29,21 @@ fn size(slices: &[Slice]) -> usize {
 impl<'a> Narrowing<'a> {
     fn slice(&mut self, facet: Facet) -> Option<Slice<'a>> {
         self.look_ups += 1;
-        let ((_, facet), pool) = self.pools.pools.get_key_value(&(self.family.clone(), facet))?;
+        let ((.., facet), pool) =
+            self.pools.pools.get_key_value(&(self.cluster, self.family.clone(), facet))?;
         Some((facet, pool))
     }
 
     fn levels(&self, gauge: &Gauge, from: i64) -> impl Iterator<Item = Slice<'a>> + use<'a> {
         let key = |available, count| {
-            (self.family.clone(), Facet::Level(gauge.clone(), Level { available, count }))
+            (
+                self.cluster,
+                self.family.clone(),
+                Facet::Level(gauge.clone(), Level { available, count }),
+            )
         };
         let pools = self.pools.pools.range(key(from, i64::MIN)..=key(i64::MAX, i64::MAX));
-        pools.map(|((_, facet), pool)| (facet, pool))
+        pools.map(|((.., facet), pool)| (facet, pool))
     }
 
     /// Every server that has this counter or list, and is within `bounds`, is in one of these.

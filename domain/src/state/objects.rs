@@ -6,15 +6,17 @@
 use std::sync::Arc;
 
 use imbl::OrdMap;
+use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    access::{Scope, Token},
+    access::Token,
+    allocation::{AllocationPolicy, Waiter},
     autoscale::{Autoscaler, Verdict},
     cluster::Cluster,
     event::{Event, Record},
     fleet::Fleet,
-    id::{AutoscalerUid, ClusterUid, FleetUid, ServerUid, TokenId},
+    id::{AutoscalerUid, ClusterUid, FleetUid, PolicyUid, ServerUid, TokenId, WaiterId},
     link::Link,
     server::Server,
     spec::ServerTemplate,
@@ -27,16 +29,22 @@ pub struct Objects {
     pub servers: OrdMap<ServerUid, Arc<Server>>,
     pub clusters: OrdMap<ClusterUid, Arc<Cluster>>,
     pub tokens: OrdMap<TokenId, Arc<Token>>,
+    pub policies: OrdMap<PolicyUid, Arc<AllocationPolicy>>,
+    pub waiters: OrdMap<WaiterId, Arc<Waiter>>,
 }
 
 impl Objects {
     /// The version of these objects' stored form. A copy of another version is rebuilt from the log.
-    pub const FORMAT: i32 = 1;
+    pub const FORMAT: i32 = 2;
 
     pub fn apply(&mut self, record: &Record) {
         let subject = &record.subject;
         if let Some(server) = &subject.server {
             self.apply_to_server(server.uid, record);
+        } else if let Some(id) = subject.waiter {
+            self.apply_to_waiter(id, record);
+        } else if let Some(policy) = &subject.policy {
+            self.apply_to_policy(policy.uid, record);
         } else if let Some(autoscaler) = &subject.autoscaler {
             self.apply_to_autoscaler(autoscaler.uid, record);
         } else if let Some(fleet) = &subject.fleet {
@@ -53,16 +61,8 @@ impl Objects {
 
     /// Whether players could be sent to a server, whatever its state.
     pub fn can_reach(&self, server: &Server) -> bool {
-        let is_tended =
-            |uid| self.tended_on(uid).is_some_and(|scope| scope.covers(&server.namespace));
-        server.is_reachable()
-            && server.cluster.as_ref().is_none_or(|cluster| is_tended(cluster.uid))
-    }
-
-    /// The namespaces in which a cluster's agent is at work. None while it is away.
-    pub(crate) fn tended_on(&self, cluster: ClusterUid) -> Option<&Scope> {
-        let cluster = self.clusters.get(&cluster).filter(|cluster| cluster.agent.is_up())?;
-        Some(&cluster.profile.as_ref()?.namespaces)
+        let is_tended = |uid| self.clusters.get(&uid).is_some_and(|c| c.tends(&server.namespace));
+        server.is_reachable() && server.cluster_uid().is_none_or(is_tended)
     }
 
     /// What a server was made from.
@@ -114,8 +114,7 @@ impl Objects {
                 spec,
                 version: record.position,
                 created_at: record.time,
-                verdict: Verdict::default(),
-                advice: Default::default(),
+                readings: Default::default(),
                 last_scaled_at: None,
                 last_reason: None,
             };
@@ -126,14 +125,20 @@ impl Objects {
             Event::AutoscalerConfigured { metadata, spec } => {
                 (autoscaler.metadata, autoscaler.spec) = (metadata, spec);
                 autoscaler.version = record.position;
-                autoscaler.advice.clear();
+                autoscaler.readings.values_mut().for_each(|reading| reading.advice.clear());
             }
-            Event::AutoscalerAdvised { entry, advice } => {
-                drop(autoscaler.advice.insert(entry, advice))
+            Event::AutoscalerAdvised { entry, advice, location } => {
+                autoscaler.readings.entry(location).or_default().advice.insert(entry, advice);
             }
-            Event::AutoscalerStatusChanged(verdict) => {
-                autoscaler.advice.retain(|entry, _| verdict.asking.contains(entry));
-                autoscaler.verdict = verdict;
+            Event::AutoscalerStatusChanged { verdict, location }
+                if verdict == Verdict::default() =>
+            {
+                autoscaler.readings.remove(&location);
+            }
+            Event::AutoscalerStatusChanged { verdict, location } => {
+                let reading = autoscaler.readings.entry(location).or_default();
+                reading.advice.retain(|entry, _| verdict.asking.contains(entry));
+                reading.verdict = verdict;
             }
             Event::FleetAutoscaled { reason, .. } => {
                 (autoscaler.last_scaled_at, autoscaler.last_reason) =
@@ -146,6 +151,50 @@ impl Objects {
         Some(())
     }
 
+    fn apply_to_policy(&mut self, uid: PolicyUid, record: &Record) -> Option<()> {
+        let earlier = self.policies.remove(&uid);
+        if let Event::AllocationPolicyDeclared { manager, metadata, spec } = record.event.clone() {
+            let policy = AllocationPolicy {
+                uid,
+                namespace: record.subject.namespace.clone()?,
+                name: record.subject.policy.as_ref()?.name.clone(),
+                manager,
+                metadata,
+                spec,
+                version: record.position,
+                created_at: earlier.map_or(record.time, |earlier| earlier.created_at),
+            };
+            self.policies.insert(uid, Arc::new(policy));
+        }
+        Some(())
+    }
+
+    fn apply_to_waiter(&mut self, id: WaiterId, record: &Record) -> Option<()> {
+        let earlier = self.waiters.remove(&id);
+        let waiter = match record.event.clone() {
+            Event::AllocationQueued { request, wait, aim } => Waiter {
+                id,
+                namespace: record.subject.namespace.clone()?,
+                request,
+                wait,
+                aim,
+                place: earlier.map_or(record.position, |earlier| earlier.place),
+                deadline: record
+                    .time
+                    .checked_add(SignedDuration::from_secs(wait.seconds.into()))
+                    .ok()?,
+                actor: record.actor.clone(),
+                cause: record.cause.clone(),
+            },
+            Event::AllocationRedirected { aim } => {
+                Waiter { aim: Some(aim), ..Arc::unwrap_or_clone(earlier?) }
+            }
+            _ => return None,
+        };
+        self.waiters.insert(id, Arc::new(waiter));
+        Some(())
+    }
+
     fn apply_to_cluster(&mut self, uid: ClusterUid, record: &Record) -> Option<()> {
         if let Event::ClusterRegistered { spec } = &record.event {
             let cluster = Cluster {
@@ -155,6 +204,10 @@ impl Objects {
                 version: record.position,
                 created_at: record.time,
                 agent: Link::Absent,
+                agent_since: record.time,
+                overdue: false,
+                cordoned: false,
+                drain: None,
                 profile: None,
                 strays: Vec::new(),
                 drained_nodes: Default::default(),
@@ -166,11 +219,19 @@ impl Objects {
             Event::ClusterConfigured { spec } => {
                 (cluster.spec, cluster.version) = (spec.clone(), record.position);
             }
+            Event::ClusterCordoned {} => cluster.cordoned = true,
+            Event::ClusterUncordoned {} => cluster.cordoned = false,
+            Event::ClusterDrainBegan(notice) => cluster.drain = Some(notice.clone()),
+            Event::ClusterDrainEnded {} => cluster.drain = None,
+            Event::ClusterBecameOverdue {} => cluster.overdue = true,
             Event::AgentConnected { gateway, profile } => {
+                if !cluster.agent.is_up() {
+                    (cluster.agent_since, cluster.overdue) = (record.time, false);
+                }
                 cluster.agent = Link::Up { gateway: *gateway, generation: record.position };
                 cluster.profile = Some(profile.clone());
             }
-            Event::AgentLost {} => cluster.agent = Link::Lost,
+            Event::AgentLost {} => (cluster.agent, cluster.agent_since) = (Link::Lost, record.time),
             Event::StrayPodsReported { pods } => cluster.strays.clone_from(pods),
             Event::NodeDrainBegan { node, notice } => {
                 cluster.drained_nodes.insert(node.clone(), notice.clone());

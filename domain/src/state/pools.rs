@@ -2,9 +2,11 @@
 //!
 //! A *family* is the servers of one fleet revision. They share its labels, so a selector is tested
 //! against those once. Standalone servers, and any whose shared labels were overwritten, are in a
-//! family with none. Each family has a *pool* of all its servers, one for each label that a server
-//! has beyond the shared ones, and one for each level at which a counter or list stands. A pool
-//! holds its servers by node, and its nodes by load.
+//! family with none. In each cluster, a family has a *pool* of all its servers, one for each label
+//! that a server has beyond the shared ones, and one for each level at which a counter or list
+//! stands. A pool holds its servers by node, and its nodes by load.
+//!
+//! Whether a cluster is in service is left to the search, so that losing one moves no server.
 
 use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
@@ -26,7 +28,7 @@ pub(super) struct Node(Text, Option<ClusterUid>);
 
 impl Node {
     pub fn of(server: &Server) -> Option<Self> {
-        Some(Self(server.site.as_ref()?.node_name.clone(), server.cluster.as_ref().map(|c| c.uid)))
+        Some(Self(server.site.as_ref()?.node_name.clone(), server.cluster_uid()))
     }
 }
 
@@ -83,7 +85,15 @@ impl Facet {
     }
 }
 
-type PoolKey = (Family, Facet);
+type PoolKey = (Option<ClusterUid>, Family, Facet);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Kin {
+    /// Those that they share.
+    pub labels: Arc<Labels>,
+    /// How many are on offer in each.
+    pub clusters: OrdMap<Option<ClusterUid>, usize>,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Pool {
@@ -96,8 +106,8 @@ pub(super) struct Pool {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Pools {
-    /// Each family that has a server on offer, with the labels that they share.
-    pub families: OrdMap<Family, Arc<Labels>>,
+    /// Each family that has a server on offer.
+    pub families: OrdMap<Family, Kin>,
     pub pools: OrdMap<PoolKey, Pool>,
     loads: OrdMap<Node, Load>,
     /// For each node, the pools in whose ranking it stands.
@@ -131,12 +141,10 @@ impl Pools {
                 self.ranked_in.entry(node).or_default().insert(key.clone());
             }
         }
-        if !self.families.contains_key(&family) {
-            self.families.insert(family, shared);
-        }
+        let kin = || Kin { labels: shared, clusters: OrdMap::new() };
+        *self.families.entry(family).or_insert_with(kin).clusters.entry(node.1).or_default() += 1;
     }
 
-    /// Does nothing if the server is not on offer.
     pub fn withdraw(&mut self, server: &Server) {
         let Some(node) = Node::of(server) else { return };
         let (family, shared) = self.family_of(server, |_| None);
@@ -162,10 +170,15 @@ impl Pools {
             }
             if pool.size == 0 {
                 self.pools.remove(&key);
-                if key.1 == Facet::All {
-                    self.families.remove(&family);
-                }
             }
+        }
+        let Some(Kin { clusters, .. }) = self.families.get_mut(&family) else { return };
+        match clusters.get_mut(&node.1) {
+            Some(count @ 2..) => *count -= 1,
+            _ => drop(clusters.remove(&node.1)),
+        }
+        if clusters.is_empty() {
+            self.families.remove(&family);
         }
     }
 
@@ -215,7 +228,10 @@ impl Pools {
             shares_labels: true,
         };
         let shared = family.revision.and_then(|revision| {
-            self.families.get(&family).cloned().or_else(|| labels_of_new(revision))
+            self.families
+                .get(&family)
+                .map(|kin| kin.labels.clone())
+                .or_else(|| labels_of_new(revision))
         });
         match shared.filter(|shared| includes(&server.metadata.labels, shared)) {
             Some(shared) => (family, shared),
@@ -231,5 +247,7 @@ fn pool_keys(family: &Family, shared: &Labels, server: &Server) -> impl Iterator
     let levels = server.counts.levels().take_while(move |_| indexed);
     let levels = levels.map(|(kind, key, level)| Facet::Level(Gauge(kind, key.clone()), level));
     let facets = [Facet::All].into_iter().chain(labels).chain(levels);
-    facets.chain((!indexed).then_some(Facet::Unindexed)).map(|facet| (family.clone(), facet))
+    facets
+        .chain((!indexed).then_some(Facet::Unindexed))
+        .map(|facet| (server.cluster_uid(), family.clone(), facet))
 }

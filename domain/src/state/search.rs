@@ -1,14 +1,18 @@
 //! Finding the best server for a request.
 
-use std::{cmp::Ordering, sync::Arc};
+use std::{
+    cmp::Ordering,
+    collections::{BTreeMap, btree_map::Entry},
+    sync::Arc,
+};
 
 use super::{
     State,
     narrowing::{Narrowing, Slice},
-    pools::{Family, Gauge, Load, Node},
+    pools::{Family, Gauge, Kin, Load, Node},
 };
 use crate::{
-    allocation::{AllocationRequest, SelectableState, ServerSelector},
+    allocation::{Allocation, AllocationRequest, Itinerary, SelectableState, ServerSelector, Stop},
     counts::{MAX_TEXT_BYTES, Precedence},
     id::FleetUid,
     metadata::Labels,
@@ -26,21 +30,53 @@ const FEW_HOLDERS: usize = 256;
 /// Reading this many list values costs as much as one test.
 const VALUES_PER_TEST: usize = 16;
 
+/// Why a search found no server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SearchTooLong;
+pub enum Miss {
+    Nothing,
+    /// These two: a server would have done, had the request not overfilled it.
+    NoRoomForMetadata,
+    NoRoomForValues,
+    TooLong,
+}
 
-/// The search for one selector.
 struct Search<'a> {
     state: &'a State,
     request: &'a AllocationRequest,
-    selector: &'a ServerSelector,
+    /// To this very request.
+    given: &'a [Allocation],
     added_bytes: usize,
     budget: &'a mut usize,
     best: Option<Found<'a>>,
+    miss: Miss,
+}
+
+/// Where in one namespace a selector's servers may be, in whatever cluster.
+enum Sources<'a> {
+    Few(Vec<&'a Arc<Server>>),
+    /// By preference.
+    Families(Vec<Source<'a>>),
+}
+
+struct Source<'a> {
+    preference: u32,
+    family: &'a Family,
+    kin: &'a Kin,
+    /// The requirements that its shared labels leave open.
+    open: Vec<&'a Requirement>,
+}
+
+/// What the servers that are being looked at must meet, and their cluster's turn.
+#[derive(Clone, Copy)]
+struct Look<'a> {
+    selector: &'a ServerSelector,
+    open: &'a [&'a Requirement],
+    turn: usize,
 }
 
 struct Found<'a> {
     preference: u32,
+    turn: usize,
     node: (Load, Node),
     /// Only where the selector asks about players.
     free_places: Option<i64>,
@@ -58,84 +94,144 @@ impl Found<'_> {
             }
             Scheduling::Distributed => by_priority.then(by_node.reverse()),
         };
-        self.preference
-            .cmp(&other.preference)
+        (self.preference, self.turn)
+            .cmp(&(other.preference, other.turn))
             .then(order)
             .then_with(|| self.server.name.cmp(&other.server.name))
     }
 }
 
 impl State {
-    /// The best server for the first selector that matches any. The work done is taken from `budget`.
+    /// The work done is taken from `budget`.
     pub fn search(
         &self,
         namespace: &Namespace,
         request: &AllocationRequest,
         budget: &mut usize,
-    ) -> Result<Option<Arc<Server>>, SearchTooLong> {
-        let added_bytes = request.added_bytes();
-        for selector in &request.selectors {
-            let mut search =
-                Search { state: self, request, selector, added_bytes, budget, best: None };
-            search.select(namespace)?;
-            if let Some(found) = search.best {
-                return Ok(Some(found.server.clone()));
+    ) -> Result<Arc<Server>, Miss> {
+        self.search_along(&Itinerary::new(self, namespace, request), request, &[], budget)
+    }
+
+    /// In the first tier that has one, the best server for the first selector that matches any.
+    pub(crate) fn search_along(
+        &self,
+        itinerary: &Itinerary,
+        request: &AllocationRequest,
+        given: &[Allocation],
+        budget: &mut usize,
+    ) -> Result<Arc<Server>, Miss> {
+        let requirements: Vec<_> =
+            request.selectors.iter().map(ServerSelector::requirements).collect();
+        let (added_bytes, miss) = (request.added_bytes(), Miss::Nothing);
+        let mut search =
+            Search { state: self, request, given, added_bytes, budget, best: None, miss };
+        let mut known = BTreeMap::new();
+        for tier in itinerary.tiers() {
+            let Some(&Stop { namespace, .. }) = tier.first() else { continue };
+            for (index, (selector, terms)) in
+                request.selectors.iter().zip(&requirements).enumerate()
+            {
+                let sources = match known.entry((namespace, index)) {
+                    Entry::Occupied(entry) => entry.into_mut(),
+                    Entry::Vacant(entry) => {
+                        entry.insert(search.sources(namespace, selector, terms)?)
+                    }
+                };
+                match sources {
+                    Sources::Few(servers) => search.look_at(servers, tier, (selector, terms))?,
+                    Sources::Families(families) => search.look_through(families, tier, selector)?,
+                }
+                if let Some(found) = search.best {
+                    return Ok(found.server.clone());
+                }
             }
         }
-        Ok(None)
+        Err(search.miss)
+    }
+
+    /// No more servers than this could be given to the request. It tests none of them.
+    pub(crate) fn supply(&self, itinerary: &Itinerary, request: &AllocationRequest) -> usize {
+        let requirements: Vec<_> =
+            request.selectors.iter().map(ServerSelector::requirements).collect();
+        let mut supply = 0;
+        for stops in itinerary.open.chunk_by(|one, other| one.namespace == other.namespace) {
+            let Some(&Stop { namespace, .. }) = stops.first() else { continue };
+            for state in [SelectableState::Ready, SelectableState::Allocated] {
+                for (_, kin) in self.families(namespace, state) {
+                    let selects = |(selector, terms): (&ServerSelector, &Vec<_>)| {
+                        selector.game_server_state == state
+                            && undecided(terms, &kin.labels).is_some()
+                    };
+                    if request.selectors.iter().zip(&requirements).any(selects) {
+                        supply +=
+                            stops.iter().filter_map(|s| kin.clusters.get(&s.uid())).sum::<usize>();
+                    }
+                }
+            }
+        }
+        supply
+    }
+
+    fn families<'a>(
+        &'a self,
+        namespace: &Namespace,
+        state: SelectableState,
+    ) -> impl Iterator<Item = (&'a Family, &'a Kin)> + use<'a> {
+        let namespace = namespace.clone();
+        let first =
+            Family { namespace: namespace.clone(), state, revision: None, shares_labels: false };
+        let from_first = self.pools.families.range(first..);
+        from_first
+            .take_while(move |(family, _)| family.namespace == namespace && family.state == state)
     }
 }
 
 impl<'a> Search<'a> {
-    fn spend(&mut self, work: usize) -> Result<(), SearchTooLong> {
-        *self.budget = self.budget.checked_sub(work.max(1)).ok_or(SearchTooLong)?;
+    fn spend(&mut self, work: usize) -> Result<(), Miss> {
+        *self.budget = self.budget.checked_sub(work.max(1)).ok_or(Miss::TooLong)?;
         Ok(())
     }
 
-    fn select(&mut self, namespace: &Namespace) -> Result<(), SearchTooLong> {
-        let (requirements, state) = (self.selector.requirements(), self.selector.game_server_state);
-        if let Some(holders) = self.few_holders()? {
-            let on_offer = |server: &Server| {
-                (&server.namespace, SelectableState::of(server)) == (namespace, state)
-                    && self.state.is_offered(server)
-            };
-            let holders: Vec<_> = holders.into_iter().filter(|server| on_offer(server)).collect();
-            let open: Vec<_> = requirements.iter().collect();
-            return holders
-                .into_iter()
-                .try_for_each(|server| self.consider(server, &open).map(drop));
+    fn sources(
+        &mut self,
+        namespace: &Namespace,
+        selector: &ServerSelector,
+        requirements: &'a [Requirement],
+    ) -> Result<Sources<'a>, Miss> {
+        let (state, wanted) = (self.state, selector.game_server_state);
+        let few = match &self.request.game_server_name {
+            Some(name) => Some(Vec::from_iter(state.server_named(namespace, name))),
+            None => self.few_holders(selector)?,
+        };
+        if let Some(mut servers) = few {
+            servers.retain(|server| {
+                (&server.namespace, SelectableState::of(server)) == (namespace, wanted)
+                    && server.is_available()
+            });
+            return Ok(Sources::Few(servers));
         }
-        let pools = &self.state.pools;
-        let families = pools.families.range(
-            Family { namespace: namespace.clone(), state, revision: None, shares_labels: false }..,
-        );
-        for (family, shared) in
-            families.take_while(|(f, _)| f.namespace == *namespace && f.state == state)
-        {
+        let mut sources = Vec::new();
+        for (family, kin) in state.families(namespace, wanted) {
             self.spend(requirements.len())?;
-            let Some(open) = undecided(&requirements, shared) else { continue };
+            let Some(open) = undecided(requirements, &kin.labels) else { continue };
             let preference = self.preference(family.revision);
-            let is_beaten =
-                |own: &u32| self.best.as_ref().is_some_and(|best| best.preference < *own);
-            let Some(preference) = preference.filter(|own| !is_beaten(own)) else { continue };
-            let mut narrowing = Narrowing { pools, family, look_ups: 0 };
-            let gauges = narrowing.gauges(&self.request.priorities);
-            let slices = narrowing.narrowest((self.selector, &open), gauges.first());
-            self.spend(narrowing.look_ups)?;
-            slices
-                .into_iter()
-                .try_for_each(|slice| self.look_in(slice, preference, &open, &gauges))?;
+            sources.extend(preference.map(|preference| Source { preference, family, kin, open }));
         }
-        Ok(())
+        sources.sort_by_key(|source| source.preference);
+        Ok(Sources::Families(sources))
     }
 
-    /// Between a fleet's revisions, this comes before every other order. None rules a server out.
+    /// Between a fleet's revisions, this comes before every order but the request's own tiers. None
+    /// rules a server out.
     fn preference(&self, revision: Option<(FleetUid, u32)>) -> Option<u32> {
         revision.map_or(Some(0), |(fleet, number)| self.state.fleet(fleet)?.preference(number))
     }
 
-    fn few_holders(&mut self) -> Result<Option<Vec<&'a Arc<Server>>>, SearchTooLong> {
-        for (key, value) in self.selector.wanted_values() {
+    fn few_holders(
+        &mut self,
+        selector: &ServerSelector,
+    ) -> Result<Option<Vec<&'a Arc<Server>>>, Miss> {
+        for (key, value) in selector.wanted_values() {
             let holders = self.state.holders.of(key, value).take(FEW_HOLDERS + 1);
             let holders: Vec<_> = holders.filter_map(|uid| self.state.server(uid)).collect();
             self.spend(holders.len())?;
@@ -146,17 +242,75 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
+    /// Each cluster has a turn of its own, unless the request orders all servers by their counts.
+    fn turn(&self, index: usize, stop: &Stop) -> usize {
+        let AllocationRequest { scheduling, priorities, .. } = self.request;
+        let goes_by_counts = *scheduling == Scheduling::Distributed && !priorities.is_empty();
+        if goes_by_counts { stop.priority as usize } else { index }
+    }
+
+    fn look_at(
+        &mut self,
+        servers: &[&'a Arc<Server>],
+        tier: &[Stop],
+        (selector, requirements): (&ServerSelector, &[Requirement]),
+    ) -> Result<(), Miss> {
+        let open: Vec<_> = requirements.iter().collect();
+        for server in servers {
+            let mut stops = tier.iter().enumerate();
+            if let Some((index, stop)) = stops.find(|(_, stop)| stop.uid() == server.cluster_uid())
+            {
+                self.consider(
+                    server,
+                    Look { selector, open: &open, turn: self.turn(index, stop) },
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Stops at the first cluster that has a server, so that the others cost nothing.
+    fn look_through(
+        &mut self,
+        sources: &[Source<'a>],
+        tier: &[Stop],
+        selector: &ServerSelector,
+    ) -> Result<(), Miss> {
+        for equals in sources.chunk_by(|one, other| one.preference == other.preference) {
+            for (index, stop) in tier.iter().enumerate() {
+                let (turn, cluster) = (self.turn(index, stop), stop.uid());
+                if self.best.as_ref().is_some_and(|best| best.turn < turn) {
+                    break;
+                }
+                self.spend(equals.len() / VALUES_PER_TEST)?;
+                for source in equals.iter().filter(|one| one.kin.clusters.contains_key(&cluster)) {
+                    let (pools, family, open) = (&self.state.pools, source.family, &source.open);
+                    let mut narrowing = Narrowing { pools, cluster, family, look_ups: 0 };
+                    let gauges = narrowing.gauges(&self.request.priorities);
+                    let slices = narrowing.narrowest((selector, open), gauges.first());
+                    self.spend(narrowing.look_ups)?;
+                    for slice in slices {
+                        self.look_in(slice, Look { selector, open, turn }, &gauges)?;
+                    }
+                }
+            }
+            if self.best.is_some() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     /// Goes through a pool from its best node, and stops once nothing further on could be better.
     fn look_in(
         &mut self,
         (facet, pool): Slice<'a>,
-        preference: u32,
-        open: &[&Requirement],
+        look: Look,
         gauges: &[Gauge],
-    ) -> Result<(), SearchTooLong> {
+    ) -> Result<(), Miss> {
         let packed = self.request.scheduling == Scheduling::Packed;
         let are_alike = gauges.iter().all(|gauge| facet.level(gauge).is_some())
-            && !(packed && self.selector.players.is_some());
+            && !(packed && look.selector.players.is_some());
         let ranked = pool.ranking.iter().map(|(_, node)| node);
         let nodes: Box<dyn Iterator<Item = &'a Node>> = match packed {
             _ if pool.ranking.is_empty() => Box::new(pool.nodes.keys()),
@@ -164,16 +318,14 @@ impl<'a> Search<'a> {
             false => Box::new(ranked.rev()),
         };
         for node in nodes {
-            let is_beaten = |best: &Found| {
-                (best.preference, best.node.0, &best.node.1)
-                    < (preference, self.state.pools.load(node), node)
-            };
+            let is_beaten =
+                |best: &Found| (best.node.0, &best.node.1) < (self.state.pools.load(node), node);
             if packed && self.best.as_ref().is_some_and(is_beaten) {
                 break;
             }
             let members = pool.nodes.get(node).into_iter().flat_map(|members| members.values());
             for server in members.filter_map(|uid| self.state.server(*uid)) {
-                if self.consider(server, open)? && are_alike {
+                if self.consider(server, look)? && are_alike {
                     return Ok(());
                 }
             }
@@ -185,9 +337,9 @@ impl<'a> Search<'a> {
     fn consider(
         &mut self,
         server: &'a Arc<Server>,
-        open: &[&Requirement],
-    ) -> Result<bool, SearchTooLong> {
-        let (request, selector, counts) = (self.request, self.selector, &server.counts);
+        Look { selector, open, turn }: Look,
+    ) -> Result<bool, Miss> {
+        let (request, counts) = (self.request, &server.counts);
         let reads_values = self.added_bytes > 0 || selector.wanted_values().next().is_some();
         let lists = counts.lists.values().chain(&counts.players).filter(|_| reads_values);
         let tests = selector.counters.len() + selector.lists.len() + request.priorities.len();
@@ -198,13 +350,21 @@ impl<'a> Search<'a> {
         )?;
         let matches = open.iter().all(|term| term.holds(&server.metadata.labels))
             && selector.admits(counts)
-            && server.metadata.has_room_for(&request.metadata)
-            && (self.added_bytes == 0 || counts.text_bytes() + self.added_bytes <= MAX_TEXT_BYTES);
+            && self.given.iter().all(|given| given.game_server_uid != server.uid);
         let place = matches.then(|| Node::of(server).zip(self.preference(server.revision())));
         let Some((node, preference)) = place.flatten() else { return Ok(false) };
+        if self.added_bytes > 0 && counts.text_bytes() + self.added_bytes > MAX_TEXT_BYTES {
+            self.miss = Miss::NoRoomForValues;
+            return Ok(false);
+        }
+        if !server.metadata.has_room_for(&request.metadata) {
+            self.miss = Miss::NoRoomForMetadata;
+            return Ok(false);
+        }
         let free_places = || counts.players.as_ref().map_or(i64::MAX, |p| p.level().available);
         let found = Found {
             preference,
+            turn,
             node: (self.state.pools.load(&node), node),
             free_places: selector.players.map(|_| free_places()),
             precedence: counts.precedence(&request.priorities),

@@ -178,7 +178,6 @@ fn selecting_by_equality_costs_the_same_in_any_size_of_fleet() {
                     &request(json!({"selectors": [selector]})),
                     &mut budget,
                 )
-                .unwrap()
                 .unwrap();
             SEARCH_BUDGET - budget
         })

@@ -35,7 +35,7 @@ fn size(world: &World) -> u32 {
 }
 
 fn verdict(world: &World) -> Verdict {
-    world.state.objects().autoscalers.values().next().unwrap().verdict.clone()
+    world.state.objects().autoscalers.values().next().unwrap().verdict(&Default::default())
 }
 
 fn take(world: &mut World, count: usize) {
@@ -54,7 +54,7 @@ fn answer(world: &mut World, rota: &mut Rota, advice: Advice) {
     let [question] = &rota.take_due(&world.state, world.now, 9)[..] else {
         panic!("not one question")
     };
-    if let Some(command) = rota.answer(&world.state, question.ticket, advice, world.now) {
+    if let Some(command) = rota.answer(&world.state, question.ticket.clone(), advice, world.now) {
         world.run(command);
     }
     world.converge();
@@ -272,7 +272,9 @@ fn a_webhook_is_asked_once_at_a_time_and_a_bad_answer_leaves_the_size() {
         "duel",
         json!({"type": "Webhook", "webhook": {"url": "https://other.example"}}),
     ));
-    world.run(rota.answer(&world.state, slow[0].ticket, Advice::Replicas(9), world.now).unwrap());
+    world.run(
+        rota.answer(&world.state, slow[0].ticket.clone(), Advice::Replicas(9), world.now).unwrap(),
+    );
     assert_eq!(size(&world), 2, "an answer from the old address was believed");
 }
 

@@ -3,12 +3,12 @@
 use serde_json::json;
 use stadion_domain::{
     command::Command,
+    conditions::ConditionKind as Kind,
     pod::{Ending, Observation},
     rollout::Phase,
     sdk::SdkCall,
     server::ServerState::{Allocated, Creating, Ready},
     spec::Manifest,
-    waiting::ConditionKind as Kind,
 };
 
 use crate::{

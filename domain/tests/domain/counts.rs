@@ -135,7 +135,7 @@ fn every_fault_in_a_request_is_named() {
         "priorities": [{"order": "Descending"}],
         "counters": {"a": {"action": "Increment"}, "b": {"amount": -1}},
         "lists": {"c": {"capacity": -1}},
-        "multiClusterSetting": {"enabled": true, "policySelector": {"matchLabels": {"region": "eu"}}},
+        "multiClusterSetting": {"enabled": true, "policySelector": {"matchLabels": {"region": "e u"}}},
     });
     let faults = AllocationRequest::parse(body, &Namespace::default()).unwrap_err().0;
     assert_eq!(
@@ -151,7 +151,7 @@ fn every_fault_in_a_request_is_named() {
             "counters.b.amount",
             "counters.b.action",
             "lists.c.capacity",
-            "multiClusterSetting.policySelector",
+            "multiClusterSetting.policySelector.matchLabels.region",
         ]
     );
 }
@@ -161,11 +161,7 @@ fn a_selector_reads_bounds_values_and_players_as_agones_does() {
     let (mut world, [server]) = seated(counting(1), [("a", 4)]);
     let matches = |world: &World, selector: &Value| {
         let request = request(json!({"selectors": [selector]}));
-        world
-            .state
-            .search(&Namespace::default(), &request, &mut { SEARCH_BUDGET })
-            .unwrap()
-            .is_some()
+        world.state.search(&Namespace::default(), &request, &mut { SEARCH_BUDGET }).is_ok()
     };
     assert!(matches(&world, &json!({"players": {"minAvailable": 9, "maxAvailable": 9}})));
     let joined =
@@ -230,7 +226,7 @@ fn a_fleet_sums_its_servers_even_past_64_bits() {
     let (mut world, [playing, _, leaving]) = seated(document, [("a", 1), ("a", 20), ("a", 300)]);
     world.call(playing, SdkCall::Allocate);
     world.call(leaving, SdkCall::Shutdown);
-    let seats = world.fleet("duel").totals.counters["seats"];
+    let seats = world.fleet("duel").totals().counters["seats"];
     assert_eq!([seats.count, seats.allocated_count], [21, 1]);
     assert_eq!(
         [seats.capacity, seats.allocated_capacity],
@@ -282,7 +278,7 @@ fn a_counter_a_priority_or_a_value_costs_the_same_in_any_size_of_fleet() {
         ]
         .map(|body| {
             let mut budget = SEARCH_BUDGET;
-            world.state.search(&Namespace::default(), &request(body), &mut budget).unwrap().unwrap();
+            world.state.search(&Namespace::default(), &request(body), &mut budget).unwrap();
             SEARCH_BUDGET - budget
         })
     };

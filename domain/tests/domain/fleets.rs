@@ -93,7 +93,7 @@ fn a_stale_plan_cannot_remove_a_server_that_was_just_allocated() {
     let mut world = World::new();
     world.apply(fleet("duel", 1));
     let server = world.start_on("a");
-    world.run(Command::ScaleFleet { fleet: target("duel"), replicas: 0 });
+    world.run(Command::ScaleFleet { fleet: target("duel"), location: None, replicas: 0 });
     let stale = plan(&world.state, world.now);
     assert_eq!(stale, [Command::RetireServers(vec![server])]);
     world.take().unwrap();
@@ -160,12 +160,12 @@ fn a_deleted_fleet_creates_nothing_and_goes_when_its_matches_have_ended() {
     let [playing, free] = ["a"; 2].map(|node| world.start_on(node));
     world.take();
     // Whatever sizes the fleet may still be asking for more.
-    world.run(Command::ScaleFleet { fleet: target("duel"), replicas: 9 });
+    world.run(Command::ScaleFleet { fleet: target("duel"), location: None, replicas: 9 });
     let stale = plan(&world.state, world.now);
     world.run(Command::DeleteFleet { fleet: target("duel"), force: false });
     assert_eq!(world.run(stale[0].clone()), [""; 0]);
     assert!(matches!(
-        world.try_to(Command::ScaleFleet { fleet: target("duel"), replicas: 20 }),
+        world.try_to(Command::ScaleFleet { fleet: target("duel"), location: None, replicas: 20 }),
         Err(Refusal::Conflict(_))
     ));
     world.settle();

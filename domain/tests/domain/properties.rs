@@ -1,6 +1,9 @@
 //! What holds after any sequence of commands. `World` checks the invariants at every step.
 
-use std::{cmp::Reverse, collections::BTreeSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use jiff::SignedDuration;
 use proptest::{
@@ -8,11 +11,13 @@ use proptest::{
     test_runner::{Config, RngSeed},
 };
 use stadion_domain::{
-    allocation::{AllocationRequest, SelectableState},
+    allocation::{AllocationRequest, Itinerary, SelectableState, Stop},
     event::{Event, Record},
     id::ServerUid,
     name::Namespace,
     plan::plan,
+    pod::DesiredServer,
+    review::review,
     server::{Server, Standing},
     spec::Scheduling,
     state::{SEARCH_BUDGET, State},
@@ -44,6 +49,16 @@ fn by_scanning(
     namespace: &Namespace,
     request: &AllocationRequest,
 ) -> Option<ServerUid> {
+    let itinerary = Itinerary::new(state, namespace, request);
+    itinerary.tiers().find_map(|tier| scan_tier(state, tier, request))
+}
+
+fn scan_tier(state: &State, tier: &[Stop], request: &AllocationRequest) -> Option<ServerUid> {
+    let stop = |server: &Server| {
+        tier.iter().position(|stop| {
+            (stop.uid(), stop.namespace) == (server.cluster_uid(), &server.namespace)
+        })
+    };
     let all = || state.objects().servers.values();
     let node = |server: &Server| {
         Some((server.site.as_ref()?.node_name.clone(), server.cluster.as_ref().map(|c| c.uid)))
@@ -72,7 +87,7 @@ fn by_scanning(
                 selector.requirements().iter().all(|term| term.holds(&server.metadata.labels));
             matches
                 && selector.admits(&server.counts)
-                && server.namespace == *namespace
+                && stop(server).is_some()
                 && server.standing() == standing
                 && state.is_offered(server)
                 && preference(server).is_some()
@@ -84,10 +99,20 @@ fn by_scanning(
         let priority = |server: &Server| server.counts.precedence(&request.priorities);
         let best = match request.scheduling {
             Scheduling::Packed => fits.min_by_key(|server| {
-                (preference(server), rank(server), places(server), priority(server), &server.name)
+                (
+                    preference(server),
+                    stop(server),
+                    rank(server),
+                    places(server),
+                    priority(server),
+                    &server.name,
+                )
             }),
             Scheduling::Distributed => fits.min_by_key(|server| {
-                (preference(server), priority(server), Reverse(rank(server)), &server.name)
+                let index = stop(server).unwrap();
+                let turn =
+                    if request.priorities.is_empty() { index as u32 } else { tier[index].priority };
+                (preference(server), turn, priority(server), Reverse(rank(server)), &server.name)
             }),
         };
         best.map(|server| server.uid)
@@ -121,8 +146,41 @@ proptest! {
             let mut chance = Chance::new(!seed);
             for _ in 0..4 {
                 let (namespace, request) = (chance.namespace(), chance.request());
-                let found = world.state.search(&namespace, &request, &mut { SEARCH_BUDGET }).unwrap();
+                let found = world.state.search(&namespace, &request, &mut { SEARCH_BUDGET }).ok();
                 prop_assert_eq!(found.map(|server| server.uid), by_scanning(&world.state, &namespace, &request));
+            }
+        }
+    }
+
+    #[test]
+    fn nobody_is_left_waiting_for_a_server_that_is_on_offer(seeds in steps()) {
+        let mut world = World::empty();
+        for seed in seeds {
+            step(&mut world, seed);
+            for waiter in world.state.objects().waiters.values().filter(|one| one.deadline > world.now) {
+                let found = by_scanning(&world.state, &waiter.namespace, &waiter.request);
+                prop_assert!(found.is_none() || waiter.request.servers() > 1, "{waiter:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn an_agent_is_told_of_every_change_of_its_own_servers_and_of_no_other(seeds in steps()) {
+        let (mut world, mut told) = (World::empty(), BTreeMap::<_, BTreeMap<_, _>>::new());
+        let essence = |server: DesiredServer| (server.goal, server.pod, server.site, server.starting, server.stall, server.warning);
+        for seed in seeds {
+            let earlier = world.state.clone();
+            step(&mut world, seed);
+            for cluster in world.state.clusters().map(|cluster| cluster.uid) {
+                let known = told.entry(cluster).or_default();
+                if world.state.has_news_for(cluster, &earlier) {
+                    let (changed, removed) = world.state.news_for(cluster, &earlier);
+                    known.retain(|uid, _| !removed.contains(uid));
+                    known.extend(changed.into_iter().map(|server| (server.uid, essence(server))));
+                }
+                let own = world.state.objects().servers.values().filter(|server| server.cluster_uid() == Some(cluster));
+                let truth = BTreeMap::from_iter(own.map(|server| (server.uid, essence(world.state.desired(server).unwrap()))));
+                prop_assert_eq!(&*known, &truth);
             }
         }
     }
@@ -130,7 +188,7 @@ proptest! {
     #[test]
     fn planning_ends_and_a_second_planner_does_no_harm(seeds in steps()) {
         let mut world = after(seeds);
-        let stale = plan(&world.state, world.now);
+        let stale = [plan(&world.state, world.now), review(&world.state, world.now)].concat();
         world.settle();
         for command in stale {
             prop_assert_eq!(world.run(command), Vec::<&str>::new());
@@ -151,6 +209,6 @@ proptest! {
 #[test]
 fn chance_reaches_every_type_of_event() {
     let reached: BTreeSet<&str> =
-        after(0..12_000).log.iter().map(|record| (&record.event).into()).collect();
+        after(0..20_000).log.iter().map(|record| (&record.event).into()).collect();
     assert_eq!(reached, Event::VARIANTS.iter().copied().collect());
 }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use stadion_domain::{
     command::Command,
+    conditions::ConditionKind as Kind,
     diff::diff,
     id::ServerUid,
     plan::plan,
@@ -10,7 +11,6 @@ use stadion_domain::{
     rollout::Phase,
     sdk::SdkCall,
     server::ServerState::{Allocated, Creating, Ready, Shutdown},
-    waiting::ConditionKind as Kind,
 };
 
 use crate::world::{World, apply, autoscaler, buffer, fleet, spec, target, with};

@@ -123,7 +123,9 @@ impl Run {
                 self.document["spec"]["strategy"] = chance.strategy();
                 return self.edit(build);
             }
-            2 | 3 => Command::ScaleFleet { fleet: duel, replicas: chance.below(12) },
+            2 | 3 => {
+                Command::ScaleFleet { fleet: duel, location: None, replicas: chance.below(12) }
+            }
             4 => chance
                 .pick([Command::PauseRollout, Command::ResumeRollout, Command::ResumeRollout])
                 .unwrap()(duel),

@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 use stadion_domain::{
     access::{Actor, Scope},
     allocation::{Allocation, AllocationRequest},
-    cluster::{AgentProfile, Runtime},
+    cluster::{AgentProfile, Cluster, Runtime},
     command::{AgentSession, Command, Outcome, Precondition, Target},
-    decide::{Context, decide},
+    conditions::{ConditionKind, conditions},
+    decide::{Context, Served, decide},
     event::Record,
     fleet::Fleet,
     id::{GatewayId, PodUid, ServerUid},
@@ -19,11 +20,11 @@ use stadion_domain::{
     plan::plan,
     pod::{Ending, Goal, Observation, Site, TypedAddress},
     refusal::Refusal,
+    review::review,
     sdk::{NumberedCall, SdkCall},
-    server::{Server, ServerState},
-    spec::Manifest,
+    server::{Server, ServerState, Standing},
+    spec::{ClusterSpec, Manifest},
     state::State,
-    waiting::{ConditionKind, conditions},
 };
 
 pub const GATEWAY: GatewayId = GatewayId(uuid::Uuid::from_u128(1));
@@ -31,6 +32,7 @@ pub const GATEWAY: GatewayId = GatewayId(uuid::Uuid::from_u128(1));
 pub struct World {
     pub state: State,
     pub log: Vec<Record>,
+    pub served: Vec<Served>,
     pub now: Timestamp,
     pub actor: Actor,
     /// Sees each event with the state before it, in place of the slow check of every index.
@@ -58,6 +60,17 @@ pub fn autoscaler(name: &str, fleet: &str, policy: Value) -> Value {
         "apiVersion": "autoscaling.agones.dev/v1", "kind": "FleetAutoscaler", "metadata": {"name": name},
         "spec": {"fleetName": fleet, "policy": policy},
     })
+}
+
+pub fn policy(name: &str, cluster: &str, priority: u32, weight: u32) -> Value {
+    json!({
+        "apiVersion": "multicluster.agones.dev/v1", "kind": "GameServerAllocationPolicy", "metadata": {"name": name},
+        "spec": {"priority": priority, "weight": weight, "connectionInfo": {"clusterName": cluster}},
+    })
+}
+
+pub fn in_region(region: &str) -> Value {
+    json!({"labels": {"region": region}})
 }
 
 pub fn buffer(size: Value, min: u32, max: u32) -> Value {
@@ -119,6 +132,7 @@ impl World {
         Self {
             state: State::default(),
             log: Vec::new(),
+            served: Vec::new(),
             now,
             actor: Actor::system("test"),
             watcher: None,
@@ -141,6 +155,7 @@ impl World {
             entropy: &mut self.entropy,
         };
         let decision = decide(&self.state, &command, context)?;
+        self.served.extend(decision.served);
         for record in decision.records {
             check_step(&self.state, &record).unwrap();
             self.watcher.iter().for_each(|watch| watch(&self.state, &record));
@@ -163,13 +178,16 @@ impl World {
     /// Plans and decides until the plan is empty.
     pub fn settle(&mut self) {
         for _ in 0..200 {
-            let commands = plan(&self.state, self.now);
+            let commands = [plan(&self.state, self.now), review(&self.state, self.now)].concat();
             if commands.is_empty() {
                 return;
             }
             commands.into_iter().for_each(|command| drop(self.run(command)));
         }
-        panic!("planning does not end");
+        panic!(
+            "planning does not end: {:?}",
+            (plan(&self.state, self.now), review(&self.state, self.now))
+        );
     }
 
     pub fn apply(&mut self, document: Value) {
@@ -178,7 +196,7 @@ impl World {
     }
 
     pub fn scale(&mut self, name: &str, replicas: u32) {
-        self.run(Command::ScaleFleet { fleet: target(name), replicas });
+        self.run(Command::ScaleFleet { fleet: target(name), location: None, replicas });
         self.settle();
     }
 
@@ -188,15 +206,44 @@ impl World {
     }
 
     pub fn connect(&mut self, name: &str, profile: AgentProfile) -> AgentSession {
-        let name: stadion_domain::name::Name = name.parse().unwrap();
-        self.run(Command::PutCluster {
-            name: name.clone(),
-            spec: Default::default(),
-            precondition: Precondition::None,
-        });
-        let cluster = self.state.cluster_named(&name).unwrap().uid;
+        if self.state.cluster_named(&name.parse().unwrap()).is_none() {
+            self.configure(name, json!({}));
+        }
+        let cluster = self.cluster(name).uid;
         self.run(Command::ConnectAgent { cluster, gateway: GATEWAY, profile, standby: false });
         AgentSession { cluster, generation: self.state.position() }
+    }
+
+    pub fn configure(&mut self, cluster: &str, spec: Value) {
+        let (name, spec) = (cluster.parse().unwrap(), ClusterSpec::parse(spec).unwrap());
+        self.run(Command::PutCluster { name, spec, precondition: Precondition::None });
+    }
+
+    /// With these clusters, each with its spec and a connected agent.
+    pub fn of<const N: usize>(clusters: [(&str, Value); N]) -> Self {
+        let mut world = Self::empty();
+        for (name, spec) in clusters {
+            world.configure(name, spec);
+            world.connect(name, profile(name));
+        }
+        world
+    }
+
+    pub fn cluster(&self, name: &str) -> Arc<Cluster> {
+        self.state.cluster_named(&name.parse().unwrap()).unwrap().clone()
+    }
+
+    /// Loses a cluster's agent.
+    pub fn silence(&mut self, name: &str) {
+        let cluster = self.cluster(name);
+        let generation = cluster.agent.generation().unwrap();
+        self.run(Command::LoseAgent(AgentSession { cluster: cluster.uid, generation }));
+    }
+
+    /// How many servers of this standing each of the clusters has.
+    pub fn spread<const N: usize>(&self, standing: Standing, clusters: [&str; N]) -> [usize; N] {
+        let servers = |name| self.state.servers_on(self.cluster(name).uid);
+        clusters.map(|name| servers(name).filter(|server| server.standing() == standing).count())
     }
 
     pub fn server(&self, uid: ServerUid) -> Arc<Server> {
@@ -254,7 +301,9 @@ impl World {
             let position = self.state.position();
             self.settle();
             for server in self.state.objects().servers.clone().values() {
+                let cluster = server.cluster_uid().and_then(|uid| self.state.cluster(uid));
                 match server.goal() {
+                    _ if cluster.is_some_and(|cluster| !cluster.agent.is_up()) => {}
                     Goal::Remove => drop(self.observe(server.uid, Observation::Gone)),
                     Goal::Run if server.state == ServerState::Creating => start(self, server.uid),
                     _ => {}
@@ -269,7 +318,7 @@ impl World {
 
     /// The kind and the message of each of a fleet's conditions.
     pub fn conditions(&self, fleet: &str) -> Vec<(ConditionKind, String)> {
-        let all = conditions(&self.fleet(fleet), self.state.clusters());
+        let all = conditions(&self.fleet(fleet), &self.state);
         all.into_iter().map(|condition| (condition.kind, condition.message)).collect()
     }
 

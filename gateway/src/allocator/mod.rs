@@ -10,6 +10,7 @@ use std::{net::SocketAddr, path::PathBuf, str::FromStr, time::Duration};
 
 use stadion_domain::{
     access::{Action, Scope},
+    command::Outcome,
     name::Namespace,
     refusal::Refusal,
 };
@@ -23,6 +24,7 @@ use tonic::Code;
 pub(crate) use self::listener::Listener;
 use crate::{TlsFiles, allocate::allocate, auth::Caller, error::ApiError, headers::Headers};
 
+pub(crate) const EXPLANATION: &str = "stadion-explanation";
 /// Agones passes on Kubernetes's HTTP status as if it were a gRPC code.
 const INVALID: i32 = 422;
 
@@ -84,24 +86,30 @@ impl From<ApiError> for Failure {
     }
 }
 
+/// Matchmakers compare the message of a refusal, so its `explanation` goes in a header.
 pub(crate) async fn answer(
     caller: &Caller,
     headers: &impl Headers,
     message: &AllocationRequest,
+    explanation: &mut Option<String>,
 ) -> Result<AllocationResponse, Failure> {
     caller.may(Action::Allocate)?;
     // A namespace that is missing or misspelled has no servers.
     let Ok(namespace) = message.namespace.parse::<Namespace>() else {
         let nothing = Err(Refusal::NoServer(Namespace::default()).into());
-        caller.app.metrics.note_allocation(Default::default(), &nothing, Duration::ZERO);
+        caller.app.metrics.note_allocation(&Default::default(), &nothing, Duration::ZERO);
+        *explanation = Some("the namespace is missing, or is not a valid name".to_owned());
         return caller.app.unallocated.answer();
     };
     caller.may_in(Action::Allocate, &namespace)?;
     let request = message.to_native(&namespace).map_err(ApiError::from)?;
     let key = headers.idempotency_key().map_err(ApiError::from)?;
-    match allocate(caller, namespace, request, key).await {
-        Ok(allocation) => Ok(allocation.into()),
+    match allocate(caller, &namespace, &request, key).await {
+        Ok(Outcome::Allocated(allocation)) => Ok((*allocation).into()),
+        Ok(other) => Err(ApiError::internal(other).into()),
         Err(error) if error.problem().is(ProblemKind::NoServerAvailable) => {
+            let printable = |c: char| if c.is_ascii_graphic() { c } else { ' ' };
+            *explanation = Some(error.problem().detail.chars().take(1000).map(printable).collect());
             caller.app.unallocated.answer()
         }
         Err(error) => Err(error.into()),

@@ -24,7 +24,7 @@ use tonic_health::{
     server::{HealthReporter, HealthService},
 };
 
-use super::{answer, peer::Peer, spell};
+use super::{EXPLANATION, answer, peer::Peer, spell};
 use crate::input::MAX_JSON_BYTES;
 
 /// For a body to arrive and the log to answer.
@@ -53,13 +53,15 @@ async fn finish(request: Request, next: Next) -> Response {
 }
 
 async fn rest(Extension(peer): Extension<Peer>, headers: HeaderMap, body: Body) -> Response {
+    let mut explanation = None;
     let result = async {
         let caller = peer.caller(&headers).await?;
         let body = to_bytes(body, MAX_JSON_BYTES).await;
         let body = body.map_err(|error| Failure::new(Code::InvalidArgument, error))?;
-        answer(&caller, &headers, &proto_json::read(&body)?).await
+        answer(&caller, &headers, &proto_json::read(&body)?, &mut explanation).await
     };
-    reply(result.await)
+    let response = reply(result.await);
+    (explanation.map(|text| [(EXPLANATION, text)]), response).into_response()
 }
 
 fn reply(result: Result<AllocationResponse, Failure>) -> Response {
@@ -79,11 +81,17 @@ impl AllocationService for Grpc {
         let (metadata, extensions, message) = request.into_parts();
         let peer = extensions.get::<Peer>().ok_or_else(|| Status::internal("no peer"))?;
         let headers = metadata.into_headers();
-        let result = async { answer(&peer.caller(&headers).await?, &headers, &message).await };
+        let mut explanation = None;
+        let result = async {
+            answer(&peer.caller(&headers).await?, &headers, &message, &mut explanation).await
+        };
         result.await.map(tonic::Response::new).map_err(|Failure { code, message }| {
             // A header holds the message, and clients limit those.
             let mut status = Status::unknown(format!("{message:.1000}"));
             status.metadata_mut().insert(REAL_CODE, code.into());
+            if let Some(text) = explanation.and_then(|text| text.parse().ok()) {
+                status.metadata_mut().insert(EXPLANATION, text);
+            }
             status
         })
     }

@@ -7,9 +7,8 @@ use stadion_domain::{
     access::Actor,
     autoscale::{Advice, Rota, Ticket},
     command::{AgentSession, Command},
-    id::{ClusterUid, ServerUid},
+    id::ClusterUid,
     link::Link,
-    pod::DesiredServer,
     refusal::Refusal,
     state::State,
 };
@@ -20,19 +19,29 @@ use stadion_protocol::{
 };
 use tokio::{
     sync::mpsc,
-    time::{sleep, timeout},
+    time::{MissedTickBehavior, interval, sleep, timeout},
 };
 
 use super::{
     presence::Presence,
     socket::{Peer, Socket},
 };
-use crate::auth::Caller;
+use crate::{App, auth::Caller};
 
 /// Between two looks at the state, so that a busy log is compared in batches.
 const PAUSE: Duration = Duration::from_millis(5);
-/// How late an expired token may be noticed on a quiet log.
+/// How late an expired token may be noticed, and how long an old state is kept in memory.
 const TICK: Duration = Duration::from_secs(1);
+/// The loss must be in the log by the end of a cluster's `silenceSeconds`, not only noticed by then.
+const TIME_TO_REPORT: Duration = Duration::from_millis(500);
+
+/// How long a cluster's agent may be silent.
+pub(crate) fn patience(app: &App, cluster: ClusterUid) -> Duration {
+    let seconds = app.log.read(|state| Some(state.cluster(cluster)?.spec.silence_seconds));
+    seconds
+        .map_or(SILENCE, |seconds| Duration::from_secs(seconds.into()))
+        .saturating_sub(TIME_TO_REPORT)
+}
 
 pub(crate) async fn serve_agent(caller: Caller, cluster: ClusterUid, socket: Socket<FromAgent>) {
     let Socket { incoming, peer } = socket;
@@ -50,7 +59,7 @@ pub(crate) async fn serve_agent(caller: Caller, cluster: ClusterUid, socket: Soc
     .run()
     .await;
     presence
-        .end(peer.last_heard(), |generation| {
+        .end(peer.last_heard() + patience(&caller.app, cluster), |generation| {
             Command::LoseAgent(AgentSession { cluster, generation })
         })
         .await;
@@ -69,8 +78,10 @@ struct Conversation<'a, F> {
 
 impl<F: Fn(&State) -> Option<Link>> Conversation<'_, F> {
     async fn run(mut self) -> Option<()> {
-        let (cluster, gateway, mut log) =
-            (self.cluster, self.caller.app.id, self.caller.app.log.clone());
+        let (cluster, gateway) = (self.cluster, self.caller.app.id);
+        let (mut news, mut ticks) =
+            (self.caller.app.switchboard.agents.listen(cluster), interval(TICK));
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let FromAgent::Hello { profile, standby } =
             timeout(SILENCE, self.incoming.recv()).await.ok()??
         else {
@@ -85,10 +96,11 @@ impl<F: Fn(&State) -> Option<Link>> Conversation<'_, F> {
         loop {
             let change = async {
                 sleep(PAUSE).await;
-                let _ = timeout(TICK, log.changed()).await;
+                let _ = news.changed().await;
             };
             tokio::select! {
                 message = self.incoming.recv() => self.answer(session, message?).await?,
+                _ = ticks.tick() => self.send_changes().await?,
                 () = change => self.send_changes().await?,
             }
         }
@@ -156,25 +168,11 @@ impl<F: Fn(&State) -> Option<Link>> Conversation<'_, F> {
         if self.presence.is_displaced(&state) {
             return self.refuse(Refusal::Superseded).await;
         }
-        let (mut changed, mut removed) = (Vec::new(), Vec::new());
-        for uid in state.servers_changed_since(&self.known) {
-            match (self.desired(&self.known, uid), self.desired(&state, uid)) {
-                (before, Some(after)) if before.as_ref() != Some(&after) => changed.push(after),
-                (Some(_), None) => removed.push(uid),
-                _ => {}
-            }
-        }
+        let (changed, removed) = state.news_for(self.cluster, &self.known);
         self.known = state;
         for changes in ServerChanges::pack(changed, removed) {
             self.peer.send(&ToAgent::Servers(changes)).await?;
         }
         Some(())
-    }
-
-    fn desired(&self, state: &State, uid: ServerUid) -> Option<DesiredServer> {
-        let server = state.server(uid)?;
-        state
-            .desired(server)
-            .filter(|_| server.cluster.as_ref().is_some_and(|c| c.uid == self.cluster))
     }
 }

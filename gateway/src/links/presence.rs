@@ -11,7 +11,6 @@ use stadion_domain::{
     state::State,
 };
 use stadion_eventlog::{Submission, SubmitError};
-use stadion_protocol::link::SILENCE;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::auth::Caller;
@@ -62,11 +61,11 @@ impl<'a, F: Fn(&State) -> Option<Link>> Presence<'a, F> {
         }
     }
 
-    /// Gives the peer its time to come back, and then reports any link to this gateway that no
+    /// Gives the peer until `deadline` to come back, and then reports any link to this gateway that no
     /// connection claims. That covers a link whose commit this connection never heard of.
-    pub async fn end(self, last_heard: Instant, loss: impl Fn(Position) -> Command) {
+    pub async fn end(self, deadline: Instant, loss: impl Fn(Position) -> Command) {
         let app = &self.caller.app;
-        sleep_until(last_heard + SILENCE).await;
+        sleep_until(deadline).await;
         self.generation().into_iter().for_each(|own| app.switchboard.release(own));
         loop {
             let link = app.log.read(&self.link_in).filter(|link| link.gateway() == Some(app.id));

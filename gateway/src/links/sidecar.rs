@@ -4,7 +4,10 @@ use std::{pin::pin, sync::Arc, time::Duration};
 
 use futures::future::{Either, select};
 use stadion_domain::{command::Command, link::Link, outbox::MAX_BATCH, sdk::SdkCall, state::State};
-use stadion_protocol::sidecar::{Calls, ServerView};
+use stadion_protocol::{
+    link::SILENCE,
+    sidecar::{Calls, ServerView},
+};
 use tokio::sync::{Notify, mpsc};
 
 use super::{
@@ -32,7 +35,9 @@ pub(crate) async fn serve_sidecar(caller: Caller, line: Arc<Line>, socket: Socke
         }
     }
     presence
-        .end(peer.last_heard(), |generation| Command::LoseSidecars(vec![(server, generation)]))
+        .end(peer.last_heard() + SILENCE, |generation| {
+            Command::LoseSidecars(vec![(server, generation)])
+        })
         .await;
     caller.app.switchboard.hang_up(line);
 }

@@ -1,7 +1,7 @@
 //! A WebSocket of JSON messages. Pings are answered by a task of its own, so a conversation that
 //! waits for the database does not look dead.
 
-use std::{cell::Cell, rc::Rc};
+use std::{cell::Cell, rc::Rc, time::Duration};
 
 use actix_web::{HttpRequest, HttpResponse, web::Payload};
 use actix_ws::{AggregatedMessage, AggregatedMessageStream, Session};
@@ -12,6 +12,7 @@ use tokio::{
     sync::mpsc,
     time::{Instant, timeout},
 };
+use tokio_util::sync::CancellationToken;
 
 use crate::{App, error::ApiError};
 
@@ -26,14 +27,17 @@ pub(crate) struct Socket<In> {
 pub(super) struct Peer {
     session: Session,
     heard: Rc<Cell<Instant>>,
+    ended: CancellationToken,
 }
 
 impl<In: DeserializeOwned + 'static> Socket<In> {
+    /// It ends if the peer is silent for longer than `patience`.
     pub fn accept(
         app: &App,
         request: &HttpRequest,
         payload: Payload,
         max_bytes: usize,
+        patience: impl Fn() -> Duration + 'static,
     ) -> Result<(HttpResponse, Self), ApiError> {
         if !app.log.has_lease() {
             return Err(ApiError::new(
@@ -48,17 +52,20 @@ impl<In: DeserializeOwned + 'static> Socket<In> {
             .aggregate_continuations()
             .max_continuation_size(max_bytes);
         let (received, incoming) = mpsc::channel(QUEUE);
-        let peer = Peer { session, heard: Rc::new(Cell::new(Instant::now())) };
+        let ended = CancellationToken::new();
+        let peer =
+            Peer { session, heard: Rc::new(Cell::new(Instant::now())), ended: ended.clone() };
         let (mut session, heard, stopping) =
             (peer.session.clone(), peer.heard.clone(), app.stopping.clone());
         let log = app.log.clone();
         actix_web::rt::spawn(async move {
             tokio::select! {
-                _ = listen(stream, &mut session, &received, &heard, &log) => {}
+                _ = listen(stream, &mut session, &received, (&heard, &patience), &log) => {}
                 () = received.closed() => {}
                 () = stopping.cancelled() => {}
             }
             drop(received);
+            ended.cancel();
             let _ = timeout(SILENCE, session.close(None)).await;
         });
         Ok((response, Self { incoming, peer }))
@@ -69,12 +76,12 @@ async fn listen<In: DeserializeOwned>(
     mut stream: AggregatedMessageStream,
     session: &mut Session,
     received: &mpsc::Sender<In>,
-    heard: &Cell<Instant>,
+    (heard, patience): (&Cell<Instant>, &impl Fn() -> Duration),
     log: &Log,
 ) -> Option<()> {
     // Without a lease the peer is better off with another gateway.
     while log.has_lease() {
-        match timeout(SILENCE, stream.recv()).await.ok()??.ok()? {
+        match timeout(patience(), stream.recv()).await.ok()??.ok()? {
             AggregatedMessage::Ping(data) => {
                 timeout(SILENCE, session.pong(&data)).await.ok()?.ok()?
             }
@@ -93,7 +100,9 @@ impl Peer {
     /// None if the socket has closed, or the peer has stopped reading.
     pub async fn send(&self, message: &impl Serialize) -> Option<()> {
         let text = serde_json::to_string(message).ok()?;
-        timeout(SILENCE, self.session.clone().text(text)).await.ok()?.ok()
+        let mut session = self.session.clone();
+        // A send that is stuck must not put off the report of the peer's loss.
+        self.ended.run_until_cancelled(timeout(SILENCE, session.text(text))).await?.ok()?.ok()
     }
 
     pub fn last_heard(self) -> Instant {

@@ -1,5 +1,5 @@
 //! Who is connected to this gateway. One task compares each state with the last and wakes only the
-//! sidecars whose server changed, so a commit costs the same however many are connected.
+//! sidecars, agents and waiting callers that the change concerns.
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -7,12 +7,14 @@ use std::{
     time::Duration,
 };
 
-use stadion_domain::id::{Position, ServerUid};
+use stadion_domain::id::{ClusterUid, Position, ServerUid, WaiterId};
 use stadion_eventlog::Log;
 use tokio::{
     sync::watch,
     time::{Instant, sleep_until},
 };
+
+use super::bells::Bells;
 
 /// Counting those that have closed in the last few seconds.
 const MAX_CONNECTIONS: usize = 8;
@@ -25,6 +27,8 @@ const URGENT_BURST: Duration = Duration::from_secs(10);
 #[derive(Default)]
 pub(crate) struct Switchboard {
     lines: Mutex<HashMap<ServerUid, Arc<Line>>>,
+    pub(super) agents: Bells<ClusterUid>,
+    pub waiters: Bells<WaiterId>,
     /// The generations of the links that open connections stand behind.
     claims: Mutex<BTreeSet<Position>>,
 }
@@ -49,6 +53,12 @@ impl Switchboard {
             if !lines.is_empty() {
                 let changed = state.servers_changed_since(&known).filter_map(|uid| lines.get(&uid));
                 changed.for_each(|line| line.changes.send_replace(()));
+            }
+            self.agents.ring(|cluster| state.has_news_for(cluster, &known));
+            // A request may have come and gone between the two states, so it is not enough to compare.
+            let queue = &state.objects().waiters;
+            if queue.is_empty() || !queue.ptr_eq(&known.objects().waiters) {
+                self.waiters.ring(|waiter| !queue.contains_key(&waiter));
             }
             known = state;
         }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use prometheus::{IntGaugeVec, Opts, Registry, Result};
 use stadion_domain::{
+    cluster::ClusterCondition,
     fleet::Fleet,
     server::ServerState,
     spec::{Amount, autoscaler::Rule},
@@ -42,7 +43,47 @@ pub(super) fn take(state: &State, registry: &Registry) -> Result<()> {
     nodes.add(&["false"], i64::try_from(servers_per_node(state).len()).unwrap_or(i64::MAX))?;
     count_servers(state, registry)?;
     count_fleets(state, registry)?;
+    count_clusters(state, registry)?;
     count_autoscalers(state, registry)
+}
+
+fn count_clusters(state: &State, registry: &Registry) -> Result<()> {
+    let gauge = |name, help, labels: &[&str]| Gauge::new(registry, name, help, labels);
+    let states =
+        gauge("stadion_cluster_state", "1 for a cluster's state", &["cluster", "region", "state"])?;
+    let servers = gauge("stadion_cluster_servers", "A cluster's servers", &["cluster", "type"])?;
+    let by_location = ["fleet_name", "namespace", "location", "type"];
+    let locations =
+        gauge("stadion_location_servers", "A fleet's servers in a location", &by_location)?;
+    for cluster in state.clusters() {
+        for &one in ClusterCondition::VARIANTS {
+            states.add(
+                &[&cluster.name, cluster.region().unwrap_or(NONE), one.into()],
+                one == cluster.condition(),
+            )?;
+        }
+        let tally = state.tally_on(Some(cluster.uid));
+        for (kind, count) in [
+            ("total", tally.all()),
+            ("ready", tally.ready),
+            ("allocated", tally.allocated),
+            ("shelved", tally.shelved),
+        ] {
+            servers.add(&[&cluster.name, kind], count)?;
+        }
+    }
+    for part in state.objects().fleets.values().flat_map(|fleet| fleet.parts()) {
+        let (Fleet { name, namespace, .. }, tally) = (part.fleet, part.tally());
+        for (kind, count) in [
+            ("desired", part.target()),
+            ("ready", tally.ready),
+            ("allocated", tally.allocated),
+            ("awaited", state.wanted_in(part)),
+        ] {
+            locations.add(&[name, namespace, part.name, kind], count)?;
+        }
+    }
+    Ok(())
 }
 
 fn count_servers(state: &State, registry: &Registry) -> Result<()> {

@@ -15,7 +15,9 @@ use prometheus::{
     core::{Collector, MetricVec, MetricVecBuilder},
     exponential_buckets,
 };
-use stadion_domain::{allocation::Allocation, server::Transition, spec::Scheduling, state::State};
+use stadion_domain::{
+    allocation::AllocationRequest, command::Outcome, server::Transition, state::State,
+};
 use stadion_protocol::rest::ProblemKind;
 
 use crate::error::ApiError;
@@ -75,17 +77,21 @@ impl Metrics {
 
     pub fn note_allocation(
         &self,
-        scheduling: Scheduling,
-        result: &Result<Allocation, ApiError>,
+        request: &AllocationRequest,
+        result: &Result<Outcome, ApiError>,
         time: Duration,
     ) {
-        let (status, fleet, cluster) = match result {
-            Ok(given) => ("Allocated", given.fleet.as_deref(), given.cluster.as_deref()),
+        let (status, fleet, cluster) = match result
+            .as_ref()
+            .map(|given| given.allocations().first())
+        {
+            Ok(Some(given)) => ("Allocated", given.fleet.as_deref(), given.cluster.as_deref()),
             Err(e) if e.problem().is(ProblemKind::NoServerAvailable) => ("UnAllocated", None, None),
-            Err(_) => ("error", None, None),
+            _ => ("error", None, None),
         };
-        let labels =
-            [fleet.unwrap_or(NONE), cluster.unwrap_or(NONE), "false", status, scheduling.into()];
+        let by_policy = if request.policies.is_some() { "true" } else { "false" };
+        let (fleet, cluster) = (fleet.unwrap_or(NONE), cluster.unwrap_or(NONE));
+        let labels = [fleet, cluster, by_policy, status, request.scheduling.into()];
         if let Ok(histogram) = self.allocations.get_metric_with_label_values(&labels) {
             histogram.observe(time.as_secs_f64());
         }

@@ -1,27 +1,38 @@
 //! Asking for a server, and looking up what was given.
 
-use actix_web::{HttpRequest, HttpResponse, get, http::header, post, web::Payload};
+use actix_web::{HttpRequest, HttpResponse, delete, get, http::header, post, web::Payload};
 use serde::Deserialize;
 use stadion_domain::{
     access::Action,
     allocation::{Allocation, AllocationRequest, AllocationSpec},
+    command::Command,
     id::AllocationId,
     input::Invalid,
     name::{Name, Namespace, Text},
     refusal::Refusal,
 };
 use stadion_projector::Selection;
-use stadion_protocol::rest::Page;
+use stadion_protocol::rest::{Allocated, Forecast, Page};
 use utoipa::IntoParams;
 use uuid::Uuid;
 
 use super::params::{InNamespace, list_query, page};
 use crate::{
+    allocate::forecast,
     auth::Caller,
-    error::Reply,
+    error::{ApiError, Reply},
     headers::Headers,
-    input::{self, Params},
+    input::{self, Params, parsed},
 };
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default, rename_all = "camelCase")]
+#[into_params(parameter_in = Query)]
+pub(super) struct AllocateQuery {
+    /// Say at once where the request would go and why, and change nothing.
+    #[serde(deserialize_with = "parsed")]
+    dry_run: Option<bool>,
+}
 
 /// Allocate a game server
 ///
@@ -31,28 +42,34 @@ use crate::{
     tag = "Allocations",
     params(
         InNamespace,
+        AllocateQuery,
         ("Idempotency-Key" = Option<String>, Header, nullable = false,
             description = "After a success, the same key gives the same answer for at least 24 hours"),
     ),
     request_body = AllocationSpec,
     responses(
-        (status = 201, description = "The server is yours", body = Allocation),
-        (status = 429, description = "No available server matches"),
+        (status = 200, description = "The answer to a dry run", body = Forecast),
+        (status = 201, description = "The server is yours", body = Allocated),
+        (status = 429, description = "No available server matches; `explanation` says why"),
     )
 )]
 #[post("/v1/namespaces/{namespace}/allocations")]
 pub(super) async fn allocate(
     caller: Caller,
-    Params(InNamespace { namespace }, _): Params<InNamespace>,
+    Params(InNamespace { namespace }, query): Params<InNamespace, AllocateQuery>,
     http: HttpRequest,
     payload: Payload,
 ) -> Reply {
     caller.may_in(Action::Allocate, &namespace)?;
     let request = AllocationRequest::parse(input::object(&http, payload).await?, &namespace)?;
     let key = http.idempotency_key()?;
-    let allocation = crate::allocate::allocate(&caller, namespace, request, key).await?;
-    let path = format!("/v1/namespaces/{}/allocations/{}", allocation.namespace, allocation.id);
-    Ok(HttpResponse::Created().insert_header((header::LOCATION, path)).json(allocation))
+    if query.dry_run.unwrap_or_default() {
+        return Ok(HttpResponse::Ok().json(forecast(&caller, &namespace, &request).await?));
+    }
+    let outcome = crate::allocate::allocate(&caller, &namespace, &request, key).await?;
+    let given = Allocated::of(&outcome).ok_or_else(|| ApiError::internal(&outcome))?;
+    let path = format!("/v1/namespaces/{}/allocations/{}", given.first.namespace, given.first.id);
+    Ok(HttpResponse::Created().insert_header((header::LOCATION, path)).json(given))
 }
 
 list_query!(AllocationQuery {
@@ -95,6 +112,15 @@ pub(super) struct AllocationPath {
     id: Uuid,
 }
 
+async fn find(
+    caller: &Caller,
+    AllocationPath { namespace, id }: AllocationPath,
+) -> Result<Allocation, ApiError> {
+    let selection = Selection { namespace: Some(namespace), limit: 1, ..Selection::default() };
+    let mut found = caller.reader().await?.allocations(&selection, Some(AllocationId(id))).await?;
+    Ok(found.items.pop().ok_or(Refusal::NotFound(format!("Allocation {id}")))?)
+}
+
 /// Get an allocation
 #[utoipa::path(
     tag = "Allocations",
@@ -107,11 +133,31 @@ pub(super) struct AllocationPath {
 #[get("/v1/namespaces/{namespace}/allocations/{id}")]
 pub(super) async fn get_allocation(
     caller: Caller,
-    Params(AllocationPath { namespace, id }, _): Params<AllocationPath>,
+    Params(path, _): Params<AllocationPath>,
 ) -> Reply {
-    caller.may_in(Action::Read, &namespace)?;
-    let selection = Selection { namespace: Some(namespace), limit: 1, ..Selection::default() };
-    let mut found = caller.reader().await?.allocations(&selection, Some(AllocationId(id))).await?;
-    let allocation = found.items.pop().ok_or(Refusal::NotFound(format!("Allocation {id}")))?;
-    Ok(HttpResponse::Ok().json(allocation))
+    caller.may_in(Action::Read, &path.namespace)?;
+    Ok(HttpResponse::Ok().json(find(&caller, path).await?))
+}
+
+/// Release an allocation
+///
+/// Its server is shut down, and its fleet replaces it, unless another allocation still shares it.
+#[utoipa::path(
+    tag = "Allocations",
+    params(AllocationPath),
+    responses(
+        (status = 204, description = "It has ended, now or before"),
+        (status = 404, description = "There is no such allocation"),
+    )
+)]
+#[delete("/v1/namespaces/{namespace}/allocations/{id}")]
+pub(super) async fn release_allocation(
+    caller: Caller,
+    Params(path, _): Params<AllocationPath>,
+) -> Reply {
+    caller.may_in(Action::Allocate, &path.namespace)?;
+    if let Allocation { id, game_server_uid, ended_at: None, .. } = find(&caller, path).await? {
+        caller.submit(Command::Release { allocation: id, server: game_server_uid }).await?;
+    }
+    Ok(HttpResponse::NoContent().finish())
 }

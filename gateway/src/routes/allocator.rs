@@ -1,13 +1,18 @@
 //! Agones's REST allocator, on the gateway's own port.
 
-use actix_web::{HttpRequest, HttpResponse, http::StatusCode, post, web::Payload};
+use actix_web::{
+    HttpRequest, HttpResponse,
+    http::{StatusCode, header::HeaderName},
+    post,
+    web::Payload,
+};
 use stadion_protocol::{
     allocator::AllocationResponse,
     proto_json::{self, Failure},
 };
 
 use crate::{
-    allocator::{answer, spell},
+    allocator::{EXPLANATION, answer, spell},
     auth::Caller,
     error::ApiError,
     input::{self, MAX_JSON_BYTES},
@@ -35,12 +40,17 @@ pub(super) async fn allocate_as_agones(
     request: HttpRequest,
     payload: Payload,
 ) -> HttpResponse {
+    let mut explanation = None;
     let result = async {
         let caller = caller?;
         let message = proto_json::read(&input::bytes(&request, payload, MAX_JSON_BYTES).await?)?;
-        answer(&caller, &request, &message).await
+        answer(&caller, &request, &message, &mut explanation).await
     };
-    reply(result.await)
+    let mut response = reply(result.await);
+    if let Some(text) = explanation.and_then(|text| text.parse().ok()) {
+        response.headers_mut().insert(HeaderName::from_static(EXPLANATION), text);
+    }
+    response
 }
 
 pub(super) fn reply(result: Result<AllocationResponse, Failure>) -> HttpResponse {

@@ -9,7 +9,7 @@ use stadion_domain::{
     name::Namespace,
     spec::{Kind, Manifest, Naming},
 };
-use stadion_protocol::rest::{ApplyResult, Fleet, FleetAutoscaler, GameServer};
+use stadion_protocol::rest::{AllocationPolicy, ApplyResult, Fleet, FleetAutoscaler, GameServer};
 use utoipa::{IntoParams, ToSchema};
 
 use super::params::Named;
@@ -39,11 +39,13 @@ enum Document {
     Fleet(Box<Fleet>),
     GameServer(Box<GameServer>),
     FleetAutoscaler(Box<FleetAutoscaler>),
+    AllocationPolicy(Box<AllocationPolicy>),
 }
 
 /// Apply manifests
 ///
-/// One or more Fleet, GameServer and FleetAutoscaler documents, all or nothing.
+/// One or more Fleet, GameServer, FleetAutoscaler and GameServerAllocationPolicy documents,
+/// all or nothing.
 #[utoipa::path(
     tag = "Manifests",
     params(ApplyQuery),
@@ -70,9 +72,6 @@ pub(super) async fn apply(
     }
     let read = move |documents| Manifest::parse_all(documents, namespace.as_ref());
     let manifests = input::documents(&request, payload, read).await?;
-    manifests
-        .iter()
-        .try_for_each(|manifest| caller.may_in(Action::Operate, &manifest.namespace))?;
     let dry_run = dry_run.unwrap_or_default();
     let items = submit(&caller, manifests, Precondition::None, dry_run).await?;
     Ok(HttpResponse::Ok().json(ApplyResult { items, dry_run }))
@@ -110,6 +109,9 @@ async fn submit(
     precondition: Precondition,
     dry_run: bool,
 ) -> Result<Vec<Applied>, ApiError> {
+    for namespace in manifests.iter().flat_map(Manifest::namespaces) {
+        caller.may_in(Action::Operate, namespace)?;
+    }
     match caller.submit(Command::Apply { manifests, precondition, dry_run }).await? {
         Outcome::Applied(items) => Ok(items),
         other => Err(ApiError::internal(other)),

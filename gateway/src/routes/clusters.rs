@@ -1,46 +1,52 @@
 //! Clusters.
 
-use actix_web::{HttpRequest, HttpResponse, HttpResponseBuilder, delete, get, put, web::Payload};
+use actix_web::{
+    HttpRequest, HttpResponse, HttpResponseBuilder, delete, get, post, put, web::Payload,
+};
 use serde::Deserialize;
 use stadion_domain::{
     access::Action,
-    cluster::{Cluster, ClusterSpec},
+    cluster::{Cluster, MAX_CLUSTERS},
     command::{Change, Command, Outcome},
-    input::{checked, decode},
-    metadata::check_labels,
     name::Name,
     refusal::Refusal,
+    spec::ClusterSpec,
+    state::State,
 };
 use stadion_projector::Selection;
-use stadion_protocol::rest::{ClusterInfo, Page};
+use stadion_protocol::rest::{ClusterInfo, IssuedToken, Page, Region};
 use utoipa::IntoParams;
 
-use super::params::{Conditional, Forced, Paged, page};
+use super::{
+    params::{Conditional, Forced, Paged, page},
+    tokens,
+};
 use crate::{
     auth::Caller,
     error::Reply,
     input::{self, Nothing, Params, etag, precondition},
 };
 
-/// What a `GET` adds, so that its answer can be edited and sent back.
-const READ_ONLY: [&str; 4] = ["name", "uid", "createdAt", "status"];
-
 #[derive(Default, Deserialize, IntoParams)]
 #[serde(default)]
 #[into_params(parameter_in = Path)]
 pub(super) struct ClusterPath {
     #[param(value_type = String)]
-    name: Name,
+    pub name: Name,
 }
 
 fn show(
     caller: &Caller,
     mut response: HttpResponseBuilder,
     name: &Name,
-    found: Option<&Cluster>,
+    (found, state): (Option<&Cluster>, &State),
 ) -> Reply {
     let cluster = found.ok_or(Refusal::NotFound(format!("Cluster {name}")))?;
-    Ok(response.insert_header(etag(cluster.version)).json(ClusterInfo::new(cluster, &caller.scope)))
+    Ok(response.insert_header(etag(cluster.version)).json(ClusterInfo::new(
+        cluster,
+        state,
+        &caller.scope,
+    )))
 }
 
 /// List clusters
@@ -55,8 +61,11 @@ pub(super) async fn list_clusters(
     Params(_root, query): Params<Nothing, Paged>,
 ) -> Reply {
     caller.may(Action::Audit)?;
-    let clusters = caller.reader().await?.clusters(&query.page()).await?;
-    Ok(HttpResponse::Ok().json(page(clusters, |c| Some(ClusterInfo::new(&c, &caller.scope)))))
+    let mut reader = caller.reader().await?;
+    let state = caller.state_at(reader.position()).await?;
+    let clusters = reader.clusters(&query.page()).await?;
+    Ok(HttpResponse::Ok()
+        .json(page(clusters, |c| Some(ClusterInfo::new(&c, &state, &caller.scope)))))
 }
 
 /// Get a cluster
@@ -74,8 +83,34 @@ pub(super) async fn get_cluster(
     Params(ClusterPath { name }, _): Params<ClusterPath>,
 ) -> Reply {
     caller.may(Action::Audit)?;
-    let found = caller.reader().await?.clusters(&Selection::one(None, &name)).await?;
-    show(&caller, HttpResponse::Ok(), &name, found.items.first())
+    let mut reader = caller.reader().await?;
+    let state = caller.state_at(reader.position()).await?;
+    let found = reader.clusters(&Selection::one(None, &name)).await?;
+    show(&caller, HttpResponse::Ok(), &name, (found.items.first(), &state))
+}
+
+/// List regions
+///
+/// What a matchmaker may name in a `placement`, and where its players measure their latency. The
+/// selector is tested against clusters.
+#[utoipa::path(
+    tag = "Clusters",
+    params(Paged),
+    responses((status = 200, description = "One page, by name", body = Page<Region>))
+)]
+#[get("/v1/regions")]
+pub(super) async fn list_regions(
+    caller: Caller,
+    Params(_root, query): Params<Nothing, Paged>,
+) -> Reply {
+    caller.may(Action::Read)?;
+    let Selection { labels, cursor, limit, .. } = query.page();
+    let all = Selection { labels, limit: MAX_CLUSTERS, ..Selection::default() };
+    let mut items = Region::of(caller.reader().await?.clusters(&all).await?.items.iter());
+    items.retain(|region| Some(region.name.as_str()) > cursor.as_deref());
+    let next = items.get(limit).and(items.get(limit - 1)).map(|last| last.name.clone());
+    items.truncate(limit);
+    Ok(HttpResponse::Ok().json(Page { items, next }))
 }
 
 /// Register or change a cluster
@@ -88,7 +123,7 @@ pub(super) async fn get_cluster(
     responses(
         (status = 200, description = "It existed", body = ClusterInfo, headers(("ETag" = String))),
         (status = 201, description = "It was registered", body = ClusterInfo, headers(("ETag" = String))),
-        (status = 409, description = "Its runtime can no longer change"),
+        (status = 409, description = "Its runtime can no longer change, or there are too many clusters"),
         (status = 412, description = "`If-Match` does not match"),
     )
 )]
@@ -100,21 +135,35 @@ pub(super) async fn put_cluster(
     payload: Payload,
 ) -> Reply {
     caller.may_everywhere(Action::Administer)?;
-    let mut body = input::object(&request, payload).await?;
-    if let Some(members) = body.as_object_mut() {
-        members.retain(|key, _| !READ_ONLY.contains(&key.as_str()));
-    }
-    let spec = checked(|at| {
-        decode::<ClusterSpec>(body, at)
-            .inspect(|spec| check_labels(&spec.labels, &at.key("labels")))
-    })?;
+    let spec = ClusterSpec::parse(input::object(&request, payload).await?)?;
     let command =
         Command::PutCluster { name: name.clone(), spec, precondition: precondition(&request)? };
     let response = match caller.submit(command).await? {
         Outcome::Put(Change::Created) => HttpResponse::Created(),
         _ => HttpResponse::Ok(),
     };
-    show(&caller, response, &name, caller.app.log.state().cluster_named(&name).map(AsRef::as_ref))
+    let state = caller.app.log.state();
+    show(&caller, response, &name, (state.cluster_named(&name).map(AsRef::as_ref), &state))
+}
+
+/// Issue or rotate a cluster's agent token
+///
+/// The cluster's other tokens stay valid until an agent connects with this one, and are revoked then.
+#[utoipa::path(
+    tag = "Clusters",
+    params(ClusterPath),
+    responses(
+        (status = 201, description = "The token, shown this once", body = IssuedToken),
+        (status = 404, description = "There is no such cluster"),
+    )
+)]
+#[post("/v1/clusters/{name}/token")]
+pub(super) async fn rotate_cluster_token(
+    caller: Caller,
+    Params(path, _): Params<ClusterPath>,
+) -> Reply {
+    caller.may_everywhere(Action::Administer)?;
+    tokens::issue(&caller, Command::RotateAgentToken(path.name)).await
 }
 
 /// Remove a cluster

@@ -1,4 +1,4 @@
-//! Draining fleets, servers and nodes, and quarantining servers.
+//! Draining fleets, servers, nodes and clusters; cordoning clusters; and quarantining servers.
 
 use actix_web::{HttpRequest, HttpResponse, delete, put, web::Payload};
 use serde::Deserialize;
@@ -10,7 +10,10 @@ use stadion_domain::{
 };
 use utoipa::{IntoParams, IntoResponses};
 
-use super::params::{Conditional, Named};
+use super::{
+    clusters::ClusterPath,
+    params::{Conditional, Named},
+};
 use crate::{
     auth::Caller,
     error::Reply,
@@ -136,6 +139,51 @@ pub(super) async fn drain_node(
 pub(super) async fn undrain_node(caller: Caller, Params(path, _): Params<NodePath>) -> Reply {
     caller.may_everywhere(Action::Operate)?;
     record(&caller, path.drain(None)).await
+}
+
+/// Cordon a cluster
+///
+/// It gets no allocations and no new servers. Its unused servers stay, but are replaced elsewhere.
+#[utoipa::path(tag = "Drains", params(ClusterPath), responses(Recorded))]
+#[put("/v1/clusters/{name}/cordon")]
+pub(super) async fn cordon_cluster(caller: Caller, Params(path, _): Params<ClusterPath>) -> Reply {
+    caller.may_everywhere(Action::Operate)?;
+    record(&caller, Command::CordonCluster(path.name, true)).await
+}
+
+/// Uncordon a cluster
+#[utoipa::path(tag = "Drains", params(ClusterPath), responses(Recorded))]
+#[delete("/v1/clusters/{name}/cordon")]
+pub(super) async fn uncordon_cluster(
+    caller: Caller,
+    Params(path, _): Params<ClusterPath>,
+) -> Reply {
+    caller.may_everywhere(Action::Operate)?;
+    record(&caller, Command::CordonCluster(path.name, false)).await
+}
+
+/// Drain a cluster
+///
+/// As for a cordon; and its games are told, and each server goes once it has no match.
+#[utoipa::path(tag = "Drains", params(ClusterPath), request_body = Option<DrainRequest>, responses(Recorded))]
+#[put("/v1/clusters/{name}/drain")]
+pub(super) async fn drain_cluster(
+    caller: Caller,
+    Params(path, _): Params<ClusterPath>,
+    request: HttpRequest,
+    payload: Payload,
+) -> Reply {
+    caller.may_everywhere(Action::Operate)?;
+    let drain = Some(DrainRequest::parse(input::options(&request, payload).await?)?);
+    record(&caller, Command::DrainCluster(path.name, drain)).await
+}
+
+/// End a cluster's drain
+#[utoipa::path(tag = "Drains", params(ClusterPath), responses(Recorded))]
+#[delete("/v1/clusters/{name}/drain")]
+pub(super) async fn undrain_cluster(caller: Caller, Params(path, _): Params<ClusterPath>) -> Reply {
+    caller.may_everywhere(Action::Operate)?;
+    record(&caller, Command::DrainCluster(path.name, None)).await
 }
 
 /// Quarantine a game server

@@ -7,7 +7,7 @@ use stadion_domain::{
     input::{checked, decode},
     spec::{Kind, check_replicas},
 };
-use stadion_projector::{Listing, Selection};
+use stadion_projector::Selection;
 use stadion_protocol::rest::{Fleet, Page, Scale};
 
 use super::{
@@ -22,9 +22,8 @@ use crate::{
 
 async fn read(caller: &Caller, selection: &Selection) -> Result<Page<Fleet>, ApiError> {
     let mut reader = caller.reader().await?;
-    let all = Selection { limit: u32::MAX as usize, ..Selection::default() };
-    let Listing { items: clusters, .. } = reader.clusters(&all).await?;
-    Ok(page(reader.fleets(selection).await?, |fleet| Some(Fleet::new(&fleet, clusters.iter()))))
+    let state = caller.state_at(reader.position()).await?;
+    Ok(page(reader.fleets(selection).await?, |fleet| Some(Fleet::new(&fleet, &state))))
 }
 
 fn show(caller: &Caller, mut response: HttpResponseBuilder, fleet: &Fleet) -> Reply {
@@ -35,7 +34,7 @@ fn show(caller: &Caller, mut response: HttpResponseBuilder, fleet: &Fleet) -> Re
 pub(super) fn written(caller: &Caller, response: HttpResponseBuilder, path: &Named) -> Reply {
     let state = caller.app.log.state();
     let fleet = state.fleet_named(&path.namespace, &path.name).ok_or(path.missing(Kind::Fleet))?;
-    show(caller, response, &Fleet::new(fleet, state.clusters()))
+    show(caller, response, &Fleet::new(fleet, &state))
 }
 
 /// List fleets
@@ -117,13 +116,15 @@ pub(super) async fn scale_fleet(
 ) -> Reply {
     caller.may_in(Action::Operate, &path.namespace)?;
     let body = input::object(&request, payload).await?;
-    let replicas = checked(|at| {
-        let Scale { replicas } = decode(body, at)?;
+    let (replicas, location) = checked(|at| {
+        let Scale { replicas, location } = decode(body, at)?;
         let replicas = at.key("replicas").accept(replicas.ok_or("is required"))?;
         check_replicas(replicas, &at.key("replicas"));
-        Some(replicas)
+        Some((replicas, location))
     })?;
-    caller.submit(Command::ScaleFleet { fleet: path.target(&request)?, replicas }).await?;
+    caller
+        .submit(Command::ScaleFleet { fleet: path.target(&request)?, location, replicas })
+        .await?;
     written(&caller, HttpResponse::Ok(), &path)
 }
 

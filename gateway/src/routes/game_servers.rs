@@ -34,13 +34,6 @@ fn show(caller: &Caller, mut response: HttpResponseBuilder, server: &GameServer)
     caller.show(response.insert_header(etag(&server.metadata.resource_version)), server)
 }
 
-fn written(caller: &Caller, response: HttpResponseBuilder, path: &Named) -> Reply {
-    let state = caller.app.log.state();
-    let server = state.server_named(&path.namespace, &path.name);
-    let server = server.and_then(|server| GameServer::new(server, state.objects()));
-    show(caller, response, &server.ok_or(path.missing(Kind::GameServer))?)
-}
-
 list_query!(ServerQuery {
     /// The fleet that owns them, whatever their labels say.
     #[param(value_type = Option<String>)]
@@ -102,7 +95,10 @@ pub(super) async fn put_game_server(
     payload: Payload,
 ) -> Reply {
     let response = apply::put(&caller, (Kind::GameServer, &path), &request, payload).await?;
-    written(&caller, response, &path)
+    let state = caller.app.log.state();
+    let server = state.server_named(&path.namespace, &path.name);
+    let server = server.and_then(|server| GameServer::new(server, state.objects()));
+    show(&caller, response, &server.ok_or(path.missing(Kind::GameServer))?)
 }
 
 /// Delete a game server

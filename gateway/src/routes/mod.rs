@@ -10,6 +10,7 @@ mod events;
 mod fleets;
 mod game_servers;
 mod params;
+mod policies;
 mod probes;
 mod rollouts;
 mod runtime;
@@ -31,6 +32,11 @@ pub(crate) fn configure(config: &mut ServiceConfig) {
         .service(allocations::allocate)
         .service(allocations::list_allocations)
         .service(allocations::get_allocation)
+        .service(allocations::release_allocation)
+        .service(policies::list_allocation_policies)
+        .service(policies::get_allocation_policy)
+        .service(policies::put_allocation_policy)
+        .service(policies::delete_allocation_policy)
         .service(allocator::allocate_as_agones)
         .service(apply::apply)
         .service(fleets::list_fleets)
@@ -52,6 +58,10 @@ pub(crate) fn configure(config: &mut ServiceConfig) {
         .service(drains::undrain_game_server)
         .service(drains::drain_node)
         .service(drains::undrain_node)
+        .service(drains::cordon_cluster)
+        .service(drains::uncordon_cluster)
+        .service(drains::drain_cluster)
+        .service(drains::undrain_cluster)
         .service(drains::quarantine_game_server)
         .service(drains::release_game_server)
         .service(game_servers::list_game_servers)
@@ -62,6 +72,8 @@ pub(crate) fn configure(config: &mut ServiceConfig) {
         .service(clusters::get_cluster)
         .service(clusters::put_cluster)
         .service(clusters::delete_cluster)
+        .service(clusters::rotate_cluster_token)
+        .service(clusters::list_regions)
         .service(tokens::list_tokens)
         .service(tokens::get_token)
         .service(tokens::create_token)

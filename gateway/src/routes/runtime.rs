@@ -9,6 +9,7 @@ use actix_web::{
 use stadion_domain::{access::Action, id::ServerUid};
 use stadion_protocol::{
     agent,
+    link::SILENCE,
     rest::ProblemKind,
     sidecar::{self, Credential},
 };
@@ -42,8 +43,10 @@ pub(super) async fn agent_stream(
 ) -> Reply {
     caller.may(Action::RunCluster)?;
     let cluster = caller.cluster.ok_or_else(|| ApiError::internal("an agent without a cluster"))?;
+    let app = caller.app.clone();
+    let patience = move || links::patience(&app, cluster);
     let (response, socket) =
-        Socket::accept(&caller.app, &request, payload, agent::MAX_MESSAGE_BYTES)?;
+        Socket::accept(&caller.app, &request, payload, agent::MAX_MESSAGE_BYTES, patience)?;
     actix_web::rt::spawn(links::serve_agent(caller, cluster, socket));
     Ok(response)
 }
@@ -68,7 +71,7 @@ pub(super) async fn sidecar_stream(
     caller.may(Action::RunServer)?;
     let server = caller.server.ok_or_else(|| ApiError::internal("a sidecar without a server"))?;
     let (response, socket) =
-        Socket::accept(&caller.app, &request, payload, sidecar::MAX_MESSAGE_BYTES)?;
+        Socket::accept(&caller.app, &request, payload, sidecar::MAX_MESSAGE_BYTES, || SILENCE)?;
     let line = caller.app.switchboard.line_to(server);
     let line = line.ok_or_else(|| {
         ApiError::new(ProblemKind::Overloaded, "this server has too many connections")

@@ -83,7 +83,11 @@ pub(super) async fn create_token(
         grant.check(at);
         Some(grant)
     })?;
-    match caller.submit(Command::IssueToken(grant)).await? {
+    issue(&caller, Command::IssueToken(grant)).await
+}
+
+pub(super) async fn issue(caller: &Caller, command: Command) -> Reply {
+    match caller.submit(command).await? {
         Outcome::Issued(token) => {
             let signed = caller.app.key.sign(&token, caller.app.log.state().position())?;
             Ok(HttpResponse::Created()

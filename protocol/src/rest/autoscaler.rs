@@ -3,9 +3,9 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use stadion_domain::{
-    autoscale::Autoscaler,
+    autoscale::{Autoscaler, Verdict},
     fleet::Fleet,
-    name::Text,
+    name::{Name, Text},
     spec::{Kind, autoscaler::AutoscalerSpec},
 };
 use utoipa::ToSchema;
@@ -36,17 +36,42 @@ pub struct AutoscalerStatus {
     pub able_to_scale: bool,
     /// Whether a minimum or a maximum is deciding the size.
     pub scaling_limited: bool,
-    /// The type of the policy in force, or `Chain:ID:TYPE`. Empty if none is.
+    /// The type of the policy in force, or `Chain:ID:TYPE`. Empty if none is. With several
+    /// locations, this and the next two are of the first that has one.
     pub last_applied_policy: String,
     /// Why it cannot scale, or why an entry of its chain is being passed over.
     pub problem: Option<Text>,
     /// When a scale-down that is being delayed is due.
     pub scale_down_time: Option<Timestamp>,
+    pub locations: Vec<LocalScaling>,
+}
+
+/// The same for one of the fleet's locations.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct LocalScaling {
+    pub name: Name,
+    pub current_replicas: u32,
+    pub desired_replicas: u32,
+    pub scaling_limited: bool,
+    pub last_applied_policy: Option<Text>,
+    pub problem: Option<Text>,
 }
 
 impl AutoscalerStatus {
     pub fn new(autoscaler: &Autoscaler, fleet: Option<&Fleet>) -> Self {
-        let verdict = autoscaler.verdict.clone();
+        let verdicts = || autoscaler.readings.values().map(|reading| &reading.verdict);
+        let locations = fleet.into_iter().flat_map(Fleet::listed_parts).map(|part| {
+            let Verdict { policy, limited, problem, .. } = autoscaler.verdict(part.name);
+            LocalScaling {
+                name: part.name.clone(),
+                current_replicas: part.tally().replicas(),
+                desired_replicas: part.target(),
+                scaling_limited: limited,
+                last_applied_policy: policy,
+                problem,
+            }
+        });
         let delay = SignedDuration::from_secs(autoscaler.spec.scale_down_delay_seconds.into());
         Self {
             current_replicas: fleet.map_or(0, |fleet| fleet.tally().replicas()),
@@ -54,11 +79,15 @@ impl AutoscalerStatus {
             last_scale_time: autoscaler.last_scaled_at,
             last_scale_reason: autoscaler.last_reason.clone(),
             able_to_scale: fleet.is_some()
-                && (verdict.policy.is_some() || verdict.problem.is_none()),
-            scaling_limited: verdict.limited,
-            last_applied_policy: verdict.policy.as_deref().unwrap_or_default().to_owned(),
-            problem: verdict.problem,
-            scale_down_time: verdict.hold.and_then(|hold| hold.since.checked_add(delay).ok()),
+                && verdicts().all(|one| one.policy.is_some() || one.problem.is_none()),
+            scaling_limited: verdicts().any(|one| one.limited),
+            last_applied_policy: verdicts()
+                .find_map(|one| one.policy.as_deref())
+                .unwrap_or_default()
+                .to_owned(),
+            problem: verdicts().find_map(|one| one.problem.clone()),
+            scale_down_time: verdicts().find_map(|one| one.hold?.since.checked_add(delay).ok()),
+            locations: locations.collect(),
         }
     }
 }

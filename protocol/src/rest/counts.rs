@@ -3,7 +3,11 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use stadion_domain::{counts::Total, fleet::Fleet, spec::List};
+use stadion_domain::{
+    counts::{Total, Totals},
+    fleet::Fleet,
+    spec::List,
+};
 use utoipa::ToSchema;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -49,8 +53,12 @@ pub struct FleetTotals {
 }
 
 impl FleetTotals {
-    /// What the template declares is there even while no server is.
     pub fn of(fleet: &Fleet) -> Self {
+        Self::new(fleet, &fleet.totals())
+    }
+
+    /// What the template declares is there even while no server is.
+    pub fn new(fleet: &Fleet, totals: &Totals) -> Self {
         fn by_key<'a>(
             declared: impl Iterator<Item = &'a String>,
             totals: &BTreeMap<String, Total>,
@@ -58,7 +66,7 @@ impl FleetTotals {
             let zeros = declared.map(|key| (key.clone(), FleetTotal::default()));
             zeros.chain(totals.iter().map(|(key, total)| (key.clone(), (*total).into()))).collect()
         }
-        let (spec, totals) = (&fleet.current.template.spec, &fleet.totals);
+        let spec = &fleet.current.template.spec;
         let has_players = spec.players.is_some() || totals.players.servers > 0;
         Self {
             counters: by_key(spec.counters.keys(), &totals.counters),

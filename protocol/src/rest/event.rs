@@ -52,6 +52,7 @@ impl TryFrom<Record> for EventInfo {
 pub fn redact_secrets(value: &mut Value) {
     if value.get("fleetName").is_some() {
         value.get_mut("policy").into_iter().for_each(redact_policy);
+        value.get_mut("locations").into_iter().for_each(redact_policy);
     }
     if let Some(Value::Array(variables)) = value.get_mut("env") {
         let values = variables.iter_mut().filter_map(|variable| variable.get_mut("value"));

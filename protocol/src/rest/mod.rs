@@ -1,25 +1,31 @@
 //! The bodies of the REST API. Specs and allocations are the domain's own types.
 
-mod admin;
+mod allocation;
 mod autoscaler;
+mod cluster;
 mod counts;
 mod event;
+mod location;
 mod problem;
 mod resources;
 mod rollout;
+mod token;
 
 use serde::{Deserialize, Serialize};
 use stadion_domain::command::Applied;
 use utoipa::ToSchema;
 
 pub use self::{
-    admin::{ClusterInfo, ClusterStatus, IssuedToken, TokenInfo, TokenRequest},
+    allocation::{Allocated, AllocationPolicy, Candidate, Forecast},
     autoscaler::{AutoscalerStatus, FleetAutoscaler},
+    cluster::{ClusterInfo, ClusterStatus, Region},
     counts::{FleetTotal, FleetTotals, PlayerStatus},
     event::{EventInfo, redact_secrets},
+    location::{ClusterShare, LocationStatus, ServerCounts},
     problem::{Problem, ProblemKind},
     resources::{Fleet, FleetStatus, GameServer, GameServerStatus, ObjectMeta, Scale},
     rollout::{RevisionCause, RevisionInfo, RevisionStatus, RolloutStatus, Undo},
+    token::{IssuedToken, TokenInfo, TokenRequest},
 };
 
 pub const DEFAULT_PAGE: usize = 100;

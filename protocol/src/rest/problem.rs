@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use stadion_domain::input::Fault;
+use stadion_domain::{allocation::Explanation, input::Fault};
 use utoipa::ToSchema;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -54,7 +54,7 @@ impl ProblemKind {
     pub fn because(self, detail: impl fmt::Display) -> Problem {
         let (status, title) = self.status_and_title();
         let (kind, title, detail) = (self.to_string(), title.to_owned(), detail.to_string());
-        Problem { kind, title, status, detail, errors: Vec::new() }
+        Problem { kind, title, status, detail, errors: Vec::new(), explanation: None }
     }
 }
 
@@ -70,6 +70,10 @@ pub struct Problem {
     /// Every bad field, up to 100.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<Fault>,
+    /// Why no server is available.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub explanation: Option<Explanation>,
 }
 
 impl Problem {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use stadion_domain::{
-    cluster::Cluster,
+    conditions::{Condition, ConditionKind, conditions},
     drain::Notice,
     fleet::{self, Failure},
     id::Position,
@@ -14,14 +14,14 @@ use stadion_domain::{
     pod::TypedAddress,
     server::{Server, ServerState},
     spec::{AssignedPort, Counter, Eviction, FleetSpec, GameServerSpec, Kind, List},
-    state::Objects,
-    waiting::{Condition, ConditionKind, conditions},
+    state::{Objects, State},
 };
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{
     counts::{FleetTotal, FleetTotals, PlayerStatus},
+    location::LocationStatus,
     rollout::{RevisionStatus, RolloutStatus},
 };
 
@@ -85,7 +85,7 @@ pub struct Fleet {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FleetStatus {
-    /// All of its servers but those that are shutting down, quarantined or drained.
+    /// All of its servers but those that are shutting down, quarantined, drained or shelved.
     pub replicas: u32,
     /// Its autoscaler's size, or else `spec.replicas`. Zero while it drains.
     pub desired_replicas: u32,
@@ -98,6 +98,8 @@ pub struct FleetStatus {
     pub lists: BTreeMap<String, FleetTotal>,
     /// Summed over its Ready, Reserved and Allocated servers. Null if none tracks players.
     pub players: Option<FleetTotal>,
+    /// A fleet that lists none has the one location `default`.
+    pub locations: Vec<LocationStatus>,
     /// How many allocations it has ever had.
     pub allocations: u64,
     /// The number of its current template.
@@ -114,12 +116,13 @@ pub struct FleetStatus {
 }
 
 impl Fleet {
-    pub fn new<'a>(fleet: &fleet::Fleet, clusters: impl Iterator<Item = &'a Cluster>) -> Self {
+    pub fn new(fleet: &fleet::Fleet, state: &State) -> Self {
         let (identity, tally) = ((&fleet.namespace, &fleet.name, fleet.uid.0), fleet.tally());
         let life = (fleet.created_at, fleet.deleted_at);
         let FleetTotals { counters, lists, players } = FleetTotals::of(fleet);
-        let conditions = conditions(fleet, clusters);
-        let settled = [ConditionKind::RolledBack, ConditionKind::Quarantined];
+        let conditions = conditions(fleet, state);
+        let settled =
+            [ConditionKind::RolledBack, ConditionKind::Shelved, ConditionKind::Quarantined];
         let awaited = conditions.iter().find(|condition| !settled.contains(&condition.kind));
         Self {
             api_version: Kind::Fleet.api_version().to_owned(),
@@ -135,6 +138,7 @@ impl Fleet {
                 counters,
                 lists,
                 players,
+                locations: fleet.parts().map(|part| LocationStatus::new(part, state)).collect(),
                 allocations: fleet.allocations,
                 revision: fleet.current.number,
                 revisions: RevisionStatus::all(fleet),
@@ -153,6 +157,8 @@ impl Fleet {
 pub struct Scale {
     #[schema(value_type = u32, required, maximum = 100_000)]
     pub replicas: Option<u32>,
+    /// Required if the fleet has several.
+    pub location: Option<Name>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -186,6 +192,7 @@ pub struct GameServerStatus {
     pub eviction: Eviction,
     pub fleet: Option<Name>,
     pub revision: Option<u32>,
+    pub location: Option<Name>,
     pub cluster: Option<Name>,
     /// Whether its pod is running, and its sidecar and its cluster's agent are in touch. If not, it
     /// is not allocated.
@@ -227,6 +234,7 @@ impl GameServer {
                 eviction: spec.effective_eviction(),
                 fleet: server.fleet.as_ref().map(|fleet| fleet.name.clone()),
                 revision: server.revision().map(|(_, number)| number),
+                location: server.location().cloned(),
                 cluster: server.cluster.as_ref().map(|cluster| cluster.name.clone()),
                 reachable: objects.can_reach(server),
                 drain: server.notice().cloned(),

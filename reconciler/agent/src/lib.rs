@@ -16,7 +16,7 @@ mod runtime;
 mod services;
 mod session;
 
-use std::{sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use jiff::SignedDuration;
 use stadion_domain::{cluster::AgentProfile, port_table::PortTable};
@@ -34,6 +34,7 @@ pub use self::{
 
 /// How soon a change of the cluster's signing keys is reported.
 const KEY_CHECK: Duration = Duration::from_secs(30);
+const TOKEN_CHECK: Duration = Duration::from_secs(1);
 
 #[derive(Debug, thiserror::Error)]
 pub enum AgentError {
@@ -45,6 +46,8 @@ pub enum AgentError {
 
 pub struct Agent<R> {
     pub client: Client,
+    /// If a new token is put here, the agent connects again with it.
+    pub token_file: Option<PathBuf>,
     pub runtime: Arc<R>,
     pub ports: PortTable,
     pub services: Arc<Services>,
@@ -62,10 +65,16 @@ impl<R: Runtime> Agent<R> {
         let (mut backoff, mut standby, mut complained) = (Backoff::default(), false, false);
         loop {
             let new_keys = keys_change(self.runtime.clone(), profile.clone());
+            let new_token = token_change(self.token_file.clone(), self.client.clone());
             let parting = tokio::select! {
                 parting = session::run(&mut self, &profile, standby) => parting,
                 changed = new_keys => {
                     profile = changed;
+                    continue;
+                }
+                client = new_token => {
+                    tracing::info!("the token has changed; connecting with the new one");
+                    self.client = client;
                     continue;
                 }
             };
@@ -85,7 +94,7 @@ impl<R: Runtime> Agent<R> {
                         || problem.is(ProblemKind::Forbidden) =>
                 {
                     return AgentError::Refused(format!(
-                        "{problem}; it needs a token from `stadion token create --role agent`"
+                        "{problem}; it needs a token from `stadion cluster rotate-token`"
                     ));
                 }
                 Parting::Unreachable(error) => {
@@ -116,6 +125,25 @@ async fn keys_change(runtime: Arc<impl Runtime>, profile: AgentProfile) -> Agent
         match runtime.keys().await {
             Ok(keys) if keys != profile.keys => return AgentProfile { keys, ..profile },
             _ => {}
+        }
+    }
+}
+
+/// A new token is tried first, so that a bad one does not cost the cluster its connection.
+async fn token_change(file: Option<PathBuf>, present: Client) -> Client {
+    let Some(file) = file else { return std::future::pending().await };
+    let mut refused = None;
+    loop {
+        tokio::time::sleep(TOKEN_CHECK).await;
+        let Ok(token) = tokio::fs::read_to_string(&file).await else { continue };
+        let Some(client) = present.with_other_token(&token) else { continue };
+        match session::knock(&client).await {
+            Ok(()) => return client,
+            Err(_) if refused.as_ref() == Some(&token) => {}
+            Err(error) => {
+                tracing::warn!(%error, "the new token does not work; keeping the present one");
+                refused = Some(token);
+            }
         }
     }
 }

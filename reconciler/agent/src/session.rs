@@ -13,7 +13,7 @@ use stadion_domain::{
 };
 use stadion_protocol::{
     agent::{FromAgent, MAX_OBSERVATIONS, PATH, ToAgent},
-    client::ClientError,
+    client::{Client, ClientError},
     link::Link,
 };
 use tokio::time::{MissedTickBehavior, interval};
@@ -66,6 +66,11 @@ impl Connection {
             }
         }
     }
+}
+
+/// Whether the gateway would let this client in. Without a hello, it displaces nobody.
+pub(crate) async fn knock(client: &Client) -> Result<(), ClientError> {
+    Link::<FromAgent, ToAgent>::open(client, PATH).await.map(drop)
 }
 
 pub(crate) async fn run(

@@ -1,7 +1,7 @@
 //! The reconciler's central half. It turns the domain's plans into commands.
 //!
 //! ```text
-//!  state, clock ──> plan ──> commands ──> log
+//!  state, clock ──> plan, review ──> commands ──> log
 //!  state, clock ──> questions ──> webhooks, plug-ins ──> advice ──> log
 //! ```
 //!
@@ -18,6 +18,7 @@ use stadion_outbound::Outbound;
 pub async fn run(log: Log, outbound: Outbound) -> ! {
     tokio::select! {
         never = planner::run(log.clone()) => never,
+        never = planner::run_reviews(&log) => never,
         never = advisers::run(&log, &outbound) => never,
         never = housekeeping::run(&log) => never,
     }

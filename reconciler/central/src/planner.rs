@@ -4,14 +4,18 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use jiff::Timestamp;
-use stadion_domain::{access::Actor, command::Command, plan::plan};
+use stadion_domain::{access::Actor, command::Command, plan::plan, review::review};
 use stadion_eventlog::{Log, Submission};
-use tokio::time::{sleep, timeout};
+use tokio::{
+    task::spawn_blocking,
+    time::{sleep, timeout},
+};
 
 /// How late a back-off or a token's expiry may be noticed.
 const TICK: Duration = Duration::from_millis(250);
 /// Under load the state changes thousands of times a second, and one plan serves for many.
 const PAUSE: Duration = Duration::from_millis(10);
+const REVIEW: Duration = Duration::from_secs(1);
 /// Few enough that agents and sidecars, which share the queue, are not kept waiting.
 const COMMANDS_AT_ONCE: usize = 16;
 
@@ -21,6 +25,15 @@ pub(crate) async fn run(mut log: Log) -> ! {
         carry_out(&log, commands).await;
         sleep(PAUSE).await;
         let _ = timeout(TICK, log.changed()).await;
+    }
+}
+
+pub(crate) async fn run_reviews(log: &Log) -> ! {
+    loop {
+        sleep(REVIEW).await;
+        let state = log.state();
+        let commands = spawn_blocking(move || review(&state, Timestamp::now())).await;
+        carry_out(log, commands.unwrap_or_default()).await;
     }
 }
 

@@ -40,33 +40,92 @@ static CLUSTER: LazyLock<Result<Child, String>> = LazyLock::new(|| {
     if !check.succeeded {
         return Err(check.stdout);
     }
-    let mut keeper = Command::new("flock");
-    keeper
-        .args(["-o", "/run/stadion-tests.lock", "sh", "-c", KEEPER])
-        .arg(repository("tests/cluster/testcluster"))
-        .arg(NUMBER);
-    std::os::unix::process::CommandExt::process_group(&mut keeper, 0);
-    let mut keeper = keeper.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let kubeconfig = BufReader::new(keeper.stdout.as_mut().unwrap()).lines().next();
-    assert!(kubeconfig.is_some(), "the test cluster did not start");
-    load_image("localhost/stadion:test");
+    let keeper = keep(NUMBER, "/run/stadion-tests.lock");
     kubectl("apply -f").arg(repository("deploy/agent-rbac.yaml")).finish().ok();
     Ok(keeper)
 });
 
+/// Starts a cluster that has the program's image, and lasts until the child's input is closed.
+fn keep(number: &str, lock: &str) -> Child {
+    let mut keeper = Command::new("flock");
+    keeper
+        .args(["-o", lock, "sh", "-c", KEEPER])
+        .arg(repository("tests/cluster/testcluster"))
+        .arg(number);
+    std::os::unix::process::CommandExt::process_group(&mut keeper, 0);
+    let mut keeper = keeper.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let kubeconfig = BufReader::new(keeper.stdout.as_mut().unwrap()).lines().next();
+    assert!(kubeconfig.is_some(), "the test cluster did not start");
+    load_image_into(number, "localhost/stadion:test");
+    keeper
+}
+
+/// Another real cluster, for one test alone. Its pods reach the gateways of the first.
+pub struct SecondCluster(Child);
+
+impl SecondCluster {
+    const NUMBER: &str = "8";
+
+    pub fn start() -> Self {
+        let cluster = Self(keep(Self::NUMBER, "/run/stadion-tests-second.lock"));
+        cluster.in_its_network(&format!("ip route add {HOST_ADDRESS} via 10.231.8.1"));
+        cluster
+    }
+
+    pub fn kubectl(&self, line: &str) -> Kubectl {
+        Kubectl::on(Self::NUMBER, line)
+    }
+
+    /// Drops every packet between it and the gateways, without a word to either side, or stops that.
+    pub fn cut_off(&self, is_cut: bool) {
+        for direction in ["-s", "-d"] {
+            let verb = if is_cut { "-I" } else { "-D" };
+            self.in_its_network(&format!(
+                "iptables -w -t raw {verb} PREROUTING {direction} {HOST_ADDRESS} -j DROP"
+            ));
+        }
+    }
+
+    fn in_its_network(&self, line: &str) {
+        let namespace = format!("testcluster{}", Self::NUMBER);
+        run(Command::new("ip").args(["netns", "exec", &namespace]).args(line.split(' '))).ok();
+    }
+}
+
+impl Drop for SecondCluster {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("{}", self.kubectl("get pods -A -owide").finish().stdout);
+            eprintln!(
+                "{}",
+                self.kubectl("-n stadion-system logs deploy/stadion-agent").finish().stdout
+            );
+        }
+        self.0.wait().unwrap();
+    }
+}
+
 pub fn load_image(tag: &str) {
-    run(testcluster().args(["image", NUMBER, tag, env!("CARGO_BIN_EXE_stadion")])).ok();
+    load_image_into(NUMBER, tag);
+}
+
+fn load_image_into(number: &str, tag: &str) {
+    run(testcluster().args(["image", number, tag, env!("CARGO_BIN_EXE_stadion")])).ok();
 }
 
 pub struct Kubectl(Command);
 
 pub fn kubectl(line: &str) -> Kubectl {
-    let mut command = testcluster();
-    command.args(["kubectl", NUMBER]).args(line.split_whitespace());
-    Kubectl(command)
+    Kubectl::on(NUMBER, line)
 }
 
 impl Kubectl {
+    fn on(number: &str, line: &str) -> Self {
+        let mut command = testcluster();
+        command.args(["kubectl", number]).args(line.split_whitespace());
+        Self(command)
+    }
+
     pub fn arg(mut self, argument: impl AsRef<std::ffi::OsStr>) -> Self {
         self.0.arg(argument);
         self
@@ -81,7 +140,7 @@ impl Kubectl {
     }
 
     /// Passes `document` as `-f`.
-    pub fn given(self, document: &Value) -> String {
+    pub fn given(self, document: &impl ToString) -> String {
         let file = NamedTempFile::new().unwrap();
         std::fs::write(&file, document.to_string()).unwrap();
         self.arg("-f").arg(file.path()).finish().ok()
@@ -95,7 +154,7 @@ pub struct OnKubernetes {
     pub namespace: String,
     pub agent_command: Command,
     pub first_port: u16,
-    _central: (Process, Installation),
+    central: (Process, Installation),
 }
 
 impl OnKubernetes {
@@ -150,8 +209,17 @@ impl OnKubernetes {
             namespace,
             agent_command,
             first_port,
-            _central: (process, installation),
+            central: (process, installation),
         })
+    }
+
+    /// An operator's command.
+    pub fn run(&self, line: &str) -> Finished {
+        let mut command = self.central.1.command();
+        run(command
+            .env("STADION_URL", &self.api.url)
+            .env("STADION_TOKEN", &self.api.token)
+            .args(line.split(' ')))
     }
 
     pub fn restart_agent(&mut self) {

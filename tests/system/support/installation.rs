@@ -108,6 +108,17 @@ impl Dev {
         folder_in(self.home.path())
     }
 
+    /// Those of its two clusters.
+    pub fn game_folders(&self) -> [PathBuf; 2] {
+        ["games", "games-us"].map(|name| self.folder().join(name))
+    }
+
+    /// What a file holds in whichever of them it is.
+    pub fn game_file(&self, path: &str) -> String {
+        let files = self.game_folders().map(|folder| std::fs::read_to_string(folder.join(path)));
+        files.into_iter().flatten().collect()
+    }
+
     /// An operator's command, which must find this `dev` by itself.
     pub fn command(&self, line: &str) -> Command {
         let mut command = stadion(self.home.path());

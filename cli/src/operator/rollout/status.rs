@@ -6,7 +6,7 @@ use std::{
 };
 
 use jiff::SignedDuration;
-use stadion_domain::{rollout::Phase, waiting::ConditionKind};
+use stadion_domain::{conditions::ConditionKind, rollout::Phase};
 use stadion_protocol::rest::{Fleet, FleetStatus};
 use tokio::time::{Instant, sleep};
 

@@ -14,7 +14,7 @@ pub use self::{
     schedule::{ActivePeriod, Between, Schedule},
     sizing::{Buffer, Capacity, Predictive},
 };
-use super::{PriorityKind, check_replicas};
+use super::{PriorityKind, check_replicas, location::check_names};
 use crate::{input::Field, name::Name};
 
 const MAX_CHAIN: usize = 100;
@@ -26,8 +26,12 @@ pub struct AutoscalerSpec {
     /// A fleet in the same namespace, which need not exist yet.
     #[schema(value_type = Name, required)]
     pub fleet_name: Option<Name>,
+    /// It sizes each of the fleet's locations on its own, bounds included.
     #[schema(required)]
     pub policy: Policy,
+    /// The locations that have a policy of their own.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub locations: Vec<LocalPolicy>,
     pub sync: Sync,
     /// The fleet shrinks only to the largest size that the policy asked for in this long.
     #[schema(maximum = 86_400)]
@@ -36,6 +40,15 @@ pub struct AutoscalerSpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(maximum = 100_000)]
     pub max_external_replicas: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct LocalPolicy {
+    #[schema(value_type = Name, required)]
+    pub name: Option<Name>,
+    #[schema(required)]
+    pub policy: Policy,
 }
 
 /// How often webhooks and plug-ins are asked. Other policies follow every change.
@@ -112,12 +125,16 @@ pub enum Rule<'a> {
 }
 
 impl AutoscalerSpec {
-    /// A chain's entries, or else the policy alone.
-    pub fn entries(&self) -> &[Policy] {
-        match self.policy.kind {
-            Some(PolicyKind::Chain) => &self.policy.chain,
-            _ => std::slice::from_ref(&self.policy),
-        }
+    pub fn policy_in(&self, location: &Name) -> &Policy {
+        let own = self.locations.iter().find(|one| one.name.as_ref() == Some(location));
+        own.map_or(&self.policy, |own| &own.policy)
+    }
+
+    /// Each with its path in the spec.
+    pub fn policies(&self) -> impl Iterator<Item = (String, &Policy)> {
+        let local = self.locations.iter().enumerate();
+        let local = local.map(|(index, one)| (format!("locations[{index}].policy"), &one.policy));
+        [("policy".to_owned(), &self.policy)].into_iter().chain(local)
     }
 
     pub(super) fn normalise(&mut self, at: &Field) {
@@ -127,11 +144,20 @@ impl AutoscalerSpec {
         let fits = self.scale_down_delay_seconds <= MAX_DELAY_SECONDS;
         at.key("scaleDownDelaySeconds").require(fits, "must be at most a day");
         check_replicas(self.max_external_replicas.unwrap_or(0), &at.key("maxExternalReplicas"));
-        self.policy.check(None, &at.key("policy"));
+        check_names(self.locations.iter().map(|one| one.name.as_ref()), at);
+        self.policies().for_each(|(path, policy)| policy.check(None, &at.key(&path)));
     }
 }
 
 impl Policy {
+    /// A chain's entries, or else the policy alone.
+    pub fn entries(&self) -> &[Self] {
+        match self.kind {
+            Some(PolicyKind::Chain) => &self.chain,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
     /// When it applies, if not always.
     pub fn timetable(&self) -> Option<&Schedule> {
         self.schedule.as_deref().filter(|_| self.kind == Some(PolicyKind::Schedule))

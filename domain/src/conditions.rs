@@ -1,13 +1,13 @@
-//! What a fleet is waiting for, in plain words. This needs only the fleet and the clusters, so that it
-//! can be answered from the read models too.
+//! What a fleet is waiting for, in plain words.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    cluster::Cluster,
     fleet::{Failure, Fleet, Mishap},
-    plan::has_somewhere_to_run,
+    location::Part,
+    placement::NoCluster,
+    state::State,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]
@@ -27,6 +27,7 @@ pub enum ConditionKind {
     RollingOut,
     MatchesRunning,
     RolledBack,
+    Shelved,
     Quarantined,
 }
 
@@ -38,10 +39,7 @@ pub struct Condition {
 }
 
 /// Those that hold now, the most pressing first.
-pub fn conditions<'a>(
-    fleet: &Fleet,
-    clusters: impl Iterator<Item = &'a Cluster>,
-) -> Vec<Condition> {
+pub fn conditions(fleet: &Fleet, state: &State) -> Vec<Condition> {
     use ConditionKind as Kind;
     let tally = fleet.tally();
     let counted =
@@ -55,10 +53,8 @@ pub fn conditions<'a>(
             .as_ref()
             .map(|_| (Kind::Draining, format!("draining; servers still to end: {}", tally.all()))),
     };
-    // Even a full fleet is of no use while its agent is away.
-    let no_cluster =
-        has_somewhere_to_run(fleet, &fleet.current, clusters).err().filter(|_| fleet.target() > 0);
-    let beyond = tally.in_use().saturating_sub(fleet.target());
+    let beyond =
+        fleet.parts().map(|part| part.tally().in_use().saturating_sub(part.target())).sum();
     let outdated = tally.in_use() - fleet.tally_of(fleet.current.number).in_use();
     let rolled_back = fleet.rolled_back.as_ref().map(|rollback| {
         (
@@ -68,7 +64,7 @@ pub fn conditions<'a>(
     });
     let all = [
         leaving,
-        no_cluster.map(|why| (Kind::NoCluster, why.to_string())),
+        no_cluster(fleet, state),
         counted(
             Kind::OutOfTouch,
             "unused servers are out of touch, so check their nodes",
@@ -87,12 +83,27 @@ pub fn conditions<'a>(
             }),
         rolled_back,
         counted(
+            Kind::Shelved,
+            "unused servers are in clusters that are out of service",
+            tally.shelved,
+        ),
+        counted(
             Kind::Quarantined,
             "servers are kept in quarantine until they are deleted",
             tally.quarantined,
         ),
     ];
     all.into_iter().flatten().map(|(kind, message)| Condition { kind, message }).collect()
+}
+
+fn no_cluster(fleet: &Fleet, state: &State) -> Option<(ConditionKind, String)> {
+    let obstacle = |part: Part| match part.can_run(&fleet.current, state).err()? {
+        NoCluster::Room if part.balance().lacking().next().is_none() => None,
+        // Even a full location is of no use while its agents are away.
+        why => (part.target() > 0).then(|| part.says(why)),
+    };
+    let obstacles: Vec<_> = fleet.listed_parts().filter_map(obstacle).collect();
+    (!obstacles.is_empty()).then(|| (ConditionKind::NoCluster, obstacles.join("; ")))
 }
 
 fn stall(fleet: &Fleet) -> Option<(ConditionKind, String)> {
@@ -112,10 +123,11 @@ fn stall(fleet: &Fleet) -> Option<(ConditionKind, String)> {
 }
 
 fn back_off(fleet: &Fleet) -> Option<(ConditionKind, String)> {
-    let is_held =
-        |(revision, _)| fleet.retries.get(&revision).is_some_and(|retries| !retries.is_empty());
+    let is_held = |part: Part| {
+        part.balance().lacking().any(|(number, _)| !part.retries_of(number).is_empty())
+    };
     let Failure { game_server_name, reason, .. } =
-        fleet.last_failure.as_ref().filter(|_| fleet.balance().lacking().any(is_held))?;
+        fleet.last_failure.as_ref().filter(|_| fleet.parts().any(is_held))?;
     let kind = match fleet.last_mishap {
         Mishap::Refused if reason.contains("quota") => ConditionKind::Quota,
         Mishap::Refused => ConditionKind::PodRefused,

@@ -1,0 +1,1 @@
+../../../../deploy/agent-rbac.yaml

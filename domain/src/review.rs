@@ -1,0 +1,76 @@
+//! The planning that can wait a second, and would cost too much at every change of the state.
+
+use jiff::Timestamp;
+use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
+
+use crate::{
+    access::Actor,
+    allocation::Departure,
+    command::Command,
+    decide::{Context, decide},
+    id::{ServerUid, WaiterId},
+    location::Part,
+    placement::relocation,
+    plan::{spares_in_order, step},
+    state::State,
+};
+
+/// A longer queue is gone through in turns.
+const WAITERS_AT_ONCE: usize = 250;
+
+pub fn review(state: &State, now: Timestamp) -> Vec<Command> {
+    let overdue = state.clusters().filter(|cluster| cluster.has_outlasted_grace(state, now));
+    let mut commands: Vec<_> = overdue.map(|cluster| Command::ExpireGrace(cluster.uid)).collect();
+    for part in state.objects().fleets.values().flat_map(|fleet| fleet.listed_parts()) {
+        commands.extend(step(to_move(state, part, now).into_iter()).map(Command::MoveServers));
+    }
+
+    let waiters = &state.objects().waiters;
+    // Their gateways end them. This is for those whose word was lost.
+    let expired = waiters.values().filter(|one| now.duration_since(one.deadline).as_secs() >= 1);
+    let expired = step(expired.map(|waiter| (waiter.id, waiter.wait.call)));
+    commands.extend(expired.map(|calls| Command::StopWaiting(calls, Departure::TimedOut)));
+    let turns = waiters.len().div_ceil(WAITERS_AT_ONCE).max(1);
+    let due = waiters.values().skip(now.as_second().unsigned_abs() as usize % turns).step_by(turns);
+    let mut due =
+        Vec::from_iter(due.filter(|one| one.deadline > now && needs_help(state, one.id, now)));
+    due.sort_by_key(|waiter| waiter.place);
+    commands.extend(step(due.iter().map(|waiter| waiter.id)).map(Command::ReviewWaiters));
+    commands
+}
+
+/// A command that makes room serves those who wait, but gives up if too many of them do not fit.
+fn needs_help(state: &State, waiter: WaiterId, now: Timestamp) -> bool {
+    let (actor, entropy) = (&Actor::system("review"), &mut Xoshiro256PlusPlus::seed_from_u64(0));
+    let trial = decide(
+        state,
+        &Command::ReviewWaiters(vec![waiter]),
+        Context { actor, trace_id: None, now, entropy },
+    );
+    trial.is_ok_and(|decision| !decision.records.is_empty())
+}
+
+fn to_move(state: &State, part: Part, now: Timestamp) -> Vec<ServerUid> {
+    let current = &part.fleet.current;
+    let Some(refuge) = part.need(current).refuge(state, now) else { return Vec::new() };
+    let should_go =
+        |uid: &ServerUid| state.server(*uid).and_then(|s| relocation(state, s, now)).is_some();
+    if part.tally().unschedulable > 0 {
+        let revisions = part.tallies.keys();
+        let spares = revisions.flat_map(|number| state.spare.members(&part.slot(*number)));
+        let is_stuck =
+            |uid: &_| state.server(*uid).is_some_and(|s| s.unschedulable_since.is_some());
+        return step(spares.filter(is_stuck).filter(should_go)).unwrap_or_default();
+    }
+    let is_astray =
+        |cluster| state.cluster(cluster).and_then(|c| part.relocation(c, refuge)).is_some();
+    let mut shares = state.shares_of(part).filter(|(_, share)| share.ready > 0);
+    let movable = part.movable(state) as usize;
+    // Sorting is dear, and most of the time every server is where it should be.
+    if movable == 0 || !shares.any(|(cluster, _)| cluster.is_some_and(is_astray)) {
+        return Vec::new();
+    }
+    let spares = spares_in_order(state, part, current.number).into_iter();
+    let astray = spares.filter(|server| server.cluster_uid().is_some_and(is_astray));
+    astray.map(|server| server.uid).filter(should_go).take(movable).collect()
+}

@@ -1,0 +1,189 @@
+//! Commands at random: mostly such as would move things along, and some stale, early or wrong.
+
+mod documents;
+mod requests;
+mod servers;
+
+use jiff::{SignedDuration, Timestamp};
+use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus, seq::IteratorRandom};
+use serde_json::{Value, json};
+use stadion_domain::{
+    access::{Grant, Role, Scope},
+    cluster::{AgentProfile, Runtime},
+    command::{AgentSession, Command, Precondition, Target},
+    drain::DrainRequest,
+    id::{GatewayId, PodUid},
+    name::{Name, Namespace},
+    plan::plan,
+    pod::StrayPod,
+    review::review,
+    spec::ClusterSpec,
+    state::State,
+};
+
+pub struct Chance(Xoshiro256PlusPlus);
+
+impl Chance {
+    pub fn new(seed: u64) -> Self {
+        Self(Xoshiro256PlusPlus::seed_from_u64(seed))
+    }
+
+    pub fn below(&mut self, end: u32) -> u32 {
+        self.0.random_range(0..end)
+    }
+
+    pub fn pick<T>(&mut self, items: impl IntoIterator<Item = T>) -> Option<T> {
+        items.into_iter().choose(&mut self.0)
+    }
+
+    fn name(&mut self, stem: &str) -> Name {
+        format!("{stem}{}", self.below(2)).parse().unwrap()
+    }
+
+    pub fn namespace(&mut self) -> Namespace {
+        if self.below(8) == 0 { "other" } else { "default" }.parse().unwrap()
+    }
+
+    fn labels(&mut self) -> Value {
+        let key = self.pick(["mode", "mode", "agones.dev/sdk-map", "agones.dev/fleet"]).unwrap();
+        if self.below(3) == 0 { json!({}) } else { json!({key: self.name("v")}) }
+    }
+
+    fn capacity(&mut self) -> Option<u32> {
+        (self.below(4) == 0).then(|| self.below(5))
+    }
+
+    fn values(&mut self) -> Vec<Name> {
+        (0..self.below(3)).map(|_| self.name("p")).collect()
+    }
+
+    pub fn command(&mut self, state: &State, now: Timestamp) -> Command {
+        loop {
+            let server = self.pick(state.objects().servers.values());
+            let command = match self.below(100) {
+                _ if state.clusters().all(|cluster| !cluster.agent.is_up())
+                    && self.below(2) == 0 =>
+                {
+                    self.for_cluster(state)
+                }
+                0..7 => Some(self.apply()),
+                7..11 => self.for_fleet(state),
+                11..16 => self.for_cluster(state),
+                16..18 => self.for_token(state),
+                18..21 => self.for_autoscaler(state),
+                21..36 => self.pick([plan(state, now), review(state, now)].concat()),
+                36..47 => self.for_match(state),
+                47..82 => server.and_then(|server| self.progress(state, server)),
+                _ => server.and_then(|server| self.upset(state, server)),
+            };
+            if let Some(command) = command {
+                return command;
+            }
+        }
+    }
+
+    fn for_fleet(&mut self, state: &State) -> Option<Command> {
+        let found = self.pick(state.objects().fleets.values())?;
+        let fleet = target(&found.namespace, &found.name);
+        Some(match self.below(16) {
+            3 => Command::PauseRollout(fleet),
+            4..7 => Command::ResumeRollout(fleet),
+            7 => Command::UndoRollout {
+                fleet,
+                uid: found.uid,
+                revision: self.pick(found.revisions())?.clone(),
+            },
+            8..11 => Command::DrainFleet(fleet, self.drain().filter(|_| found.drain.is_none())),
+            0 => Command::DeleteFleet { fleet, force: self.below(2) == 0 },
+            1 => Command::GrowFleet(found.uid),
+            2 => Command::RemoveFleet(found.uid),
+            _ => Command::ScaleFleet {
+                fleet,
+                location: self.pick(found.locations.keys()).cloned(),
+                replicas: self.below(8),
+            },
+        })
+    }
+
+    fn drain(&mut self) -> Option<DrainRequest> {
+        let request = DrainRequest {
+            deadline_seconds: Some(self.below(20)),
+            reason: None,
+            force: self.below(2) == 0,
+        };
+        (self.below(3) == 0).then_some(request)
+    }
+
+    fn for_cluster(&mut self, state: &State) -> Option<Command> {
+        let (name, precondition) = (self.name("c"), Precondition::None);
+        let Some(cluster) = state.cluster_named(&name).filter(|_| self.below(10) > 0) else {
+            let spec = json!({
+                "labels": {"region": self.name("r")}, "priority": self.below(2), "weight": 1 + self.below(3),
+                "cost": self.pick([None, Some(0.1), Some(2.0)]), "maxServers": self.pick([None, None, Some(6)]),
+                "graceSeconds": 5, "spillSeconds": 1,
+            });
+            let spec = ClusterSpec::parse(spec).unwrap();
+            return Some(Command::PutCluster { name, spec, precondition });
+        };
+        let session = AgentSession {
+            cluster: cluster.uid,
+            generation: cluster.agent.generation().unwrap_or_default(),
+        };
+        let stray = StrayPod {
+            namespace: self.namespace(),
+            name: self.name("p"),
+            uid: PodUid::random(&mut self.0),
+            finished: true,
+        };
+        let profile = AgentProfile {
+            identity: (*name).into(),
+            runtime: Runtime::Kubernetes,
+            version: "1".into(),
+            namespaces: Scope((self.below(4) == 0).then(|| [Namespace::default()].into())),
+            port_ranges: ["default".into()].into(),
+            keys: vec![[("kty".into(), "EC".into())].into()],
+        };
+        Some(match self.below(18) {
+            12 | 13 => Command::CordonCluster(name, !cluster.cordoned && self.below(3) == 0),
+            14 | 15 => {
+                Command::DrainCluster(name, self.drain().filter(|_| cluster.drain.is_none()))
+            }
+            16 => Command::RotateAgentToken(name),
+            0 => Command::DeleteCluster { name, precondition, force: self.below(2) == 0 },
+            1 | 2 => Command::LoseAgent(session),
+            3 => Command::ReportStrays { session, pods: vec![stray] },
+            _ => Command::ConnectAgent {
+                cluster: cluster.uid,
+                gateway: self.gateway(),
+                profile,
+                standby: self.below(4) == 0,
+            },
+        })
+    }
+
+    fn gateway(&mut self) -> GatewayId {
+        GatewayId(uuid::Uuid::from_u128(self.below(2).into()))
+    }
+
+    fn for_token(&mut self, state: &State) -> Option<Command> {
+        if self.below(3) == 0 {
+            return self.pick(state.objects().tokens.keys()).copied().map(Command::RevokeToken);
+        }
+        let cluster = self.pick([None, Some("c0".parse().unwrap())])?;
+        let (role, lifetime) = (
+            if cluster.is_some() { Role::Agent } else { Role::Viewer },
+            Some(SignedDuration::from_secs(90)),
+        );
+        Some(Command::IssueToken(Grant {
+            name: "someone".into(),
+            role,
+            namespaces: Scope::ALL,
+            cluster,
+            lifetime,
+        }))
+    }
+}
+
+fn target(namespace: &Namespace, name: &Name) -> Target {
+    Target { namespace: namespace.clone(), name: name.clone(), precondition: Precondition::None }
+}

@@ -1,0 +1,110 @@
+//! Taking several servers or a named one, claiming one, and giving one back.
+
+use serde_json::{Value, json};
+use stadion_domain::{
+    allocation::{Allocation, CLAIM_ANNOTATION},
+    command::Command,
+    name::Namespace,
+    refusal::Refusal,
+    sdk::SdkCall,
+    server::ServerState,
+};
+
+use crate::world::{World, fleet, request, with};
+
+fn running(replicas: u32) -> World {
+    let mut world = World::new();
+    world.apply(with(
+        fleet("duel", replicas),
+        "spec.template.spec.counters",
+        json!({"seats": {"capacity": 1}}),
+    ));
+    world.converge();
+    world
+}
+
+fn several(world: &mut World, body: Value) -> Result<Vec<Allocation>, Refusal> {
+    let command = Command::Allocate { namespace: Namespace::default(), request: request(body) };
+    world.try_to(command).map(|outcome| outcome.allocations().to_vec())
+}
+
+fn release(world: &mut World, given: &Allocation) -> Vec<&'static str> {
+    world.run(Command::Release { allocation: given.id, server: given.game_server_uid })
+}
+
+#[test]
+fn several_servers_are_all_different_and_come_all_or_not_at_all() {
+    let mut world = running(3);
+    let any = json!([{"gameServerState": "Allocated"}, {}]);
+    let before = world.state.position();
+    assert!(several(&mut world, json!({"count": 4, "selectors": any})).is_err());
+    assert_eq!(world.state.position(), before);
+
+    let given = several(&mut world, json!({"count": 2, "selectors": any, "counters": {"seats": {"action": "Increment", "amount": 1}}})).unwrap();
+    assert_ne!(given[0].game_server_uid, given[1].game_server_uid);
+    // Three are on offer, so this fails only once it has taken the one that fits.
+    let free = json!({"seats": {"minAvailable": 1}});
+    let with_seats =
+        json!([{"counters": free}, {"gameServerState": "Allocated", "counters": free}]);
+    assert!(several(&mut world, json!({"count": 2, "selectors": with_seats})).is_err());
+    assert_eq!(world.in_state(ServerState::Ready).len(), 1);
+}
+
+#[test]
+fn a_named_server_is_given_once_and_never_another_in_its_place() {
+    let mut world = running(3);
+    let name = world.server(world.in_state(ServerState::Ready)[2]).name.clone();
+    assert_eq!(world.allocate(json!({"gameServerName": name})).unwrap().game_server_name, name);
+    assert!(world.allocate(json!({"gameServerName": name})).is_err());
+    let again = json!({"gameServerName": name, "selectors": [{"gameServerState": "Allocated"}]});
+    assert_eq!(world.allocate(again).unwrap().game_server_name, name);
+}
+
+#[test]
+fn a_server_whose_game_does_not_claim_it_is_replaced() {
+    let mut world = running(2);
+    let [claimed, leaked] = [(); 2].map(|()| world.allocate(json!({"claimSeconds": 9})).unwrap());
+    assert_eq!(&*claimed.metadata.annotations[CLAIM_ANNOTATION], "9");
+    assert_eq!(world.call(claimed.game_server_uid, SdkCall::Allocate), ["ServerClaimed"]);
+    assert!(
+        !world.server(claimed.game_server_uid).metadata.annotations.contains_key(CLAIM_ANNOTATION)
+    );
+    let mut expire = |given: &Allocation| {
+        world.call(given.game_server_uid, SdkCall::ExpireClaim { allocation: given.id })
+    };
+    assert_eq!([expire(&claimed), expire(&leaked)], [["SdkCallIgnored"], ["ServerShutDown"]]);
+    world.converge();
+    let tally = world.fleet("duel").tally();
+    assert_eq!((tally.allocated, tally.ready), (1, 1));
+
+    let joining = json!({"claimSeconds": 9, "selectors": [{"gameServerState": "Allocated"}]});
+    let joined = world.allocate(joining).unwrap();
+    assert_eq!(world.server(joined.game_server_uid).claim, None, "the match was running already");
+}
+
+#[test]
+fn a_server_is_replaced_once_the_last_of_its_allocations_is_released() {
+    let mut world = running(1);
+    let first = world.allocate(json!({})).unwrap();
+    let second = world.allocate(json!({"selectors": [{"gameServerState": "Allocated"}]})).unwrap();
+    assert_eq!(release(&mut world, &first), ["AllocationReleased"]);
+    assert!(release(&mut world, &first).is_empty());
+    assert_eq!(release(&mut world, &second), ["AllocationReleased", "ServerShutDown"]);
+    world.converge();
+    assert_eq!(world.fleet("duel").tally().ready, 1);
+}
+
+#[test]
+fn a_release_never_ends_another_match_on_the_same_server() {
+    let mut world = running(1);
+    let old = world.allocate(json!({})).unwrap();
+    world.call(old.game_server_uid, SdkCall::Ready { seen: Some(old.id) });
+    let mut open = vec![world.allocate(json!({})).unwrap()];
+    assert!(release(&mut world, &old).is_empty());
+
+    // With more than it keeps track of, it cannot tell which is the last.
+    let joining = json!({"selectors": [{"gameServerState": "Allocated"}]});
+    open.extend((0..70).map(|_| world.allocate(joining.clone()).unwrap()));
+    open.iter().skip(1).for_each(|given| _ = release(&mut world, given));
+    assert_eq!(world.server(old.game_server_uid).state, ServerState::Allocated);
+}

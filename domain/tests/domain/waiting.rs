@@ -1,0 +1,200 @@
+//! Requests that wait for a server.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use stadion_domain::{
+    access::Actor,
+    allocation::{Departure, MAX_WAITERS_PER_NAMESPACE, Wait},
+    command::{Command, Outcome},
+    id::{CommandId, WaiterId},
+    name::Namespace,
+    plan::lapsed_links,
+    refusal::Refusal,
+    server::Standing::{Allocated, Starting},
+};
+use uuid::Uuid;
+
+use crate::world::{GATEWAY, World, autoscaler, buffer, fleet, in_region, request, with};
+
+const REGIONS: [&str; 2] = ["eu-1", "us-1"];
+
+fn ask(number: u128, call: u128, body: Value) -> Command {
+    let wait = Wait {
+        seconds: 60,
+        gateway: GATEWAY,
+        call: CommandId(Uuid::from_u128(call)),
+        digest: Uuid::nil(),
+    };
+    let (namespace, waiter) = (Namespace::default(), WaiterId(Uuid::from_u128(number)));
+    Command::AllocateOrWait { namespace, request: request(body), waiter, wait }
+}
+
+fn queue(world: &mut World, number: u128, body: Value) {
+    assert_eq!(world.try_to(ask(number, number, body)), Ok(Outcome::Waiting));
+    world.settle();
+}
+
+fn leave(number: u128, call: u128) -> Command {
+    let call = (WaiterId(Uuid::from_u128(number)), CommandId(Uuid::from_u128(call)));
+    Command::StopWaiting(vec![call], Departure::CallerLeft)
+}
+
+fn served(world: &World) -> Vec<u128> {
+    world.served.iter().map(|served| served.waiter.0.as_u128()).collect()
+}
+
+fn in_regions(regions: &[&str]) -> Value {
+    json!({"placement": {"regions": regions}})
+}
+
+/// A fleet that has no server until one is waited for.
+fn asleep(locations: Value, most: u32) -> World {
+    let mut world = World::of([("eu-1", in_region("eu")), ("us-1", in_region("us"))]);
+    world.apply(with(fleet("duel", 0), "spec.locations", locations));
+    world.apply(autoscaler("auto", "duel", buffer(json!(0), 0, most)));
+    world
+}
+
+#[test]
+fn the_first_who_fits_is_served_in_the_very_commit_that_makes_room_and_in_its_own_name() {
+    let mut world = World::new();
+    world.apply(fleet("duel", 2));
+    queue(&mut world, 9, json!({"selectors": [{"matchLabels": {"mode": "other"}}]}));
+    world.actor = Actor::system("matchmaker");
+    (3..6).rev().for_each(|number| queue(&mut world, number, json!({})));
+    world.actor = Actor::system("game");
+    world.start_on("a");
+    let given = &world.log[world.log.len() - 2];
+    assert_eq!(
+        (<&str>::from(&given.event), &*given.actor.name),
+        ("ServerAllocated", "system:matchmaker")
+    );
+    assert_eq!(world.take(), None, "a latecomer finds nothing");
+    world.start_on("a");
+    assert_eq!(served(&world), [5, 4]);
+}
+
+#[test]
+fn one_who_needs_several_takes_none_until_there_are_enough() {
+    let mut world = World::new();
+    world.apply(fleet("duel", 3));
+    queue(&mut world, 1, json!({"count": 2}));
+    queue(&mut world, 2, json!({}));
+    for expected in [&[2][..], &[2], &[2, 1]] {
+        world.start_on("a");
+        assert_eq!(served(&world), expected);
+    }
+    assert_eq!(world.served[1].outcome.allocations().len(), 2);
+}
+
+#[test]
+fn those_who_share_a_server_fill_it_in_order_and_wake_only_as_many_as_they_need() {
+    let mut world = World::new();
+    world.apply(with(
+        fleet("duel", 0),
+        "spec.template.spec.counters",
+        json!({"seats": {"capacity": 3}}),
+    ));
+    let seats = json!({"key": "seats", "bufferSize": 0, "maxCapacity": 300});
+    world.apply(autoscaler("auto", "duel", json!({"type": "Counter", "counter": seats})));
+    let running =
+        json!({"gameServerState": "Allocated", "counters": {"seats": {"minAvailable": 1}}});
+    let seat = |selectors| json!({"selectors": selectors, "counters": {"seats": {"action": "Increment", "amount": 1}}});
+    queue(&mut world, 1, seat(json!([running])));
+    (2..7).for_each(|number| queue(&mut world, number, seat(json!([running, {}]))));
+    assert_eq!(world.fleet("duel").target(), 2);
+    world.start_on("a");
+    assert_eq!(served(&world), [2, 1, 3]);
+    world.converge();
+    assert_eq!((served(&world).len(), world.fleet("duel").tally().all()), (6, 2));
+}
+
+#[test]
+fn a_wait_wakes_a_fleet_from_zero_where_the_request_wants_its_server() {
+    for locations in [json!([{"name": "eu"}, {"name": "us"}]), json!(null)] {
+        let mut world = asleep(locations, 9);
+        queue(&mut world, 1, in_regions(&["us", "eu"]));
+        queue(&mut world, 2, with(in_regions(&["us"]), "count", json!(2)));
+        assert_eq!(world.spread(Starting, REGIONS), [0, 3]);
+        world.converge();
+        assert_eq!(
+            (world.spread(Allocated, REGIONS), world.state.objects().servers.len()),
+            ([0, 3], 3)
+        );
+    }
+}
+
+#[test]
+fn demand_goes_to_the_next_choice_when_the_first_is_at_its_limit_or_falls_silent() {
+    let locations = json!([{"name": "eu"}, {"name": "us"}]);
+    let mut world = asleep(locations.clone(), 2);
+    (1..=5).for_each(|number| queue(&mut world, number, in_regions(&["eu", "us"])));
+    assert_eq!(world.spread(Starting, REGIONS), [2, 2]);
+
+    let mut world = asleep(locations, 2);
+    queue(&mut world, 1, in_regions(&["eu", "us"]));
+    world.silence("eu-1");
+    world.converge();
+    assert_eq!(world.spread(Allocated, REGIONS), [0, 1]);
+}
+
+#[test]
+fn an_uncordoned_cluster_serves_those_who_wait() {
+    let mut world = World::new();
+    world.apply(fleet("duel", 1));
+    world.converge();
+    let cordon = |cordoned| Command::CordonCluster("main".parse().unwrap(), cordoned);
+    world.run(cordon(true));
+    world.run(ask(1, 1, json!({})));
+    assert_eq!(
+        world.run(cordon(false)),
+        ["ClusterUncordoned", "ServerAllocated", "AllocationDequeued"]
+    );
+}
+
+#[test]
+fn nobody_who_has_left_timed_out_or_lost_their_gateway_is_served() {
+    let endings: [fn(&mut World); 3] = [
+        |world| _ = world.run(leave(1, 1)),
+        |world| world.now += jiff::SignedDuration::from_secs(60),
+        |world| {
+            let first = lapsed_links(&world.state, &BTreeSet::new()).next().unwrap();
+            world.run(first);
+        },
+    ];
+    for end in endings {
+        let mut world = asleep(json!(null), 9);
+        queue(&mut world, 1, json!({}));
+        end(&mut world);
+        world.start_on("a");
+        world.converge();
+        let objects = world.state.objects();
+        assert_eq!((served(&world), objects.waiters.len(), objects.servers.len()), (vec![], 0, 0));
+    }
+}
+
+#[test]
+fn a_retry_keeps_its_place_and_the_first_try_cannot_give_that_up() {
+    let mut world = World::new();
+    world.apply(fleet("duel", 1));
+    (1..=2).for_each(|number| queue(&mut world, number, json!({})));
+    world.run(ask(1, 7, json!({})));
+    assert!(world.run(leave(1, 1)).is_empty());
+    world.start_on("a");
+    assert_eq!(served(&world), [1]);
+}
+
+#[test]
+fn the_queue_is_bounded_and_many_who_do_not_fit_only_delay_one_who_does() {
+    let mut world = World::new();
+    world.watcher = Some(|_, _| {});
+    world.apply(fleet("duel", 1));
+    let last = MAX_WAITERS_PER_NAMESPACE as u128;
+    (1..last).for_each(|number| _ = world.run(ask(number, number, json!({"count": 2}))));
+    world.run(ask(last, last, json!({})));
+    assert_eq!(world.try_to(ask(0, 0, json!({}))), Err(Refusal::QueueFull));
+    world.start_on("a");
+    (0..4).for_each(|_| world.wait(1));
+    assert_eq!(served(&world), [last]);
+}

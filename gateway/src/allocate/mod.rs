@@ -1,0 +1,59 @@
+//! An allocation, by whichever protocol it was asked for.
+
+mod waiting;
+
+use std::time::Instant;
+
+use jiff::Timestamp;
+use stadion_domain::{
+    allocation::{AllocationRequest, explain},
+    command::{Command, Outcome},
+    decide::{Context, decide},
+    name::Namespace,
+    refusal::Refusal,
+};
+use stadion_eventlog::{IdempotencyKey, Submission};
+use stadion_protocol::rest::{Forecast, ProblemKind};
+
+use crate::{auth::Caller, error::ApiError};
+
+/// The caller's right to allocate in the namespace must have been checked.
+pub(crate) async fn allocate(
+    caller: &Caller,
+    namespace: &Namespace,
+    request: &AllocationRequest,
+    key: Option<&str>,
+) -> Result<Outcome, ApiError> {
+    let (started, log) = (Instant::now(), &caller.app.log);
+    let key = key.map(|key| IdempotencyKey::new(&caller.actor.name, namespace, key, request));
+    let key = key.transpose()?;
+    let result = if request.wait_seconds > 0 {
+        waiting::allocate_or_wait(caller, namespace, request, key).await
+    } else {
+        let command = Command::Allocate { namespace: namespace.clone(), request: request.clone() };
+        log.submit(Submission { key, ..caller.submission(command) }).await.map_err(ApiError::from)
+    };
+    caller.app.metrics.note_allocation(request, &result, started.elapsed());
+    result.map_err(|error| match error.problem().is(ProblemKind::NoServerAvailable) {
+        true => error.explained(log.read(|state| explain(state, (namespace, request), &[]))),
+        false => error,
+    })
+}
+
+/// The very decision that the log would make, but not under its lock, and not kept.
+pub(crate) async fn forecast(
+    caller: &Caller,
+    namespace: &Namespace,
+    request: &AllocationRequest,
+) -> Result<Forecast, ApiError> {
+    let state = caller.state_at(caller.app.log.history().head().await?).await?;
+    let command = Command::Allocate { namespace: namespace.clone(), request: request.clone() };
+    let (actor, entropy) = (&caller.actor, &mut rand::rng());
+    let context = Context { actor, trace_id: None, now: Timestamp::now(), entropy };
+    let outcome = match decide(&state, &command, context) {
+        Err(Refusal::NoServer(_)) => Outcome::Done,
+        other => other?.outcome,
+    };
+    let given = outcome.allocations();
+    Ok(Forecast::new(given, explain(&state, (namespace, request), given)))
+}

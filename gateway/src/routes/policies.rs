@@ -1,0 +1,107 @@
+//! Agones's allocation policies.
+
+use actix_web::{HttpRequest, HttpResponse, HttpResponseBuilder, delete, get, put, web::Payload};
+use stadion_domain::{access::Action, allocation, command::Command, spec::Kind};
+use stadion_projector::Selection;
+use stadion_protocol::rest::{AllocationPolicy, Page};
+
+use super::{
+    apply,
+    params::{Conditional, InNamespace, Named, Paged, page},
+};
+use crate::{
+    auth::Caller,
+    error::Reply,
+    input::{Params, etag},
+};
+
+const KIND: Kind = Kind::GameServerAllocationPolicy;
+
+fn show(
+    mut response: HttpResponseBuilder,
+    path: &Named,
+    found: Option<&allocation::AllocationPolicy>,
+) -> Reply {
+    let policy = found.ok_or(path.missing(KIND))?;
+    Ok(response.insert_header(etag(policy.version)).json(AllocationPolicy::from(policy)))
+}
+
+/// List allocation policies
+#[utoipa::path(
+    tag = "Allocation policies",
+    params(InNamespace, Paged),
+    responses((status = 200, description = "One page, by name", body = Page<AllocationPolicy>))
+)]
+#[get("/v1/namespaces/{namespace}/allocationpolicies")]
+pub(super) async fn list_allocation_policies(
+    caller: Caller,
+    Params(InNamespace { namespace }, query): Params<InNamespace, Paged>,
+) -> Reply {
+    caller.may_in(Action::Read, &namespace)?;
+    let selection = Selection { namespace: Some(namespace), ..query.page() };
+    let policies = caller.reader().await?.policies(&selection).await?;
+    Ok(HttpResponse::Ok().json(page(policies, |policy| Some(AllocationPolicy::from(&policy)))))
+}
+
+/// Get an allocation policy
+#[utoipa::path(
+    tag = "Allocation policies",
+    params(Named),
+    responses(
+        (status = 200, description = "The policy", body = AllocationPolicy, headers(("ETag" = String))),
+        (status = 404, description = "There is no such policy"),
+    )
+)]
+#[get("/v1/namespaces/{namespace}/allocationpolicies/{name}")]
+pub(super) async fn get_allocation_policy(caller: Caller, Params(path, _): Params<Named>) -> Reply {
+    caller.may_in(Action::Read, &path.namespace)?;
+    let found = caller.reader().await?.policies(&path.selection()).await?;
+    show(HttpResponse::Ok(), &path, found.items.first())
+}
+
+/// Create or replace an allocation policy
+///
+/// If it names another namespace, the token must be for that one too.
+#[utoipa::path(
+    tag = "Allocation policies",
+    params(Named, Conditional),
+    request_body(content((AllocationPolicy = "application/json"), (AllocationPolicy = "application/yaml"))),
+    responses(
+        (status = 200, description = "It existed", body = AllocationPolicy, headers(("ETag" = String))),
+        (status = 201, description = "It was created", body = AllocationPolicy, headers(("ETag" = String))),
+        (status = 409, description = "The namespace has too many"),
+        (status = 412, description = "`If-Match` does not match"),
+    )
+)]
+#[put("/v1/namespaces/{namespace}/allocationpolicies/{name}")]
+pub(super) async fn put_allocation_policy(
+    caller: Caller,
+    Params(path, _): Params<Named>,
+    request: HttpRequest,
+    payload: Payload,
+) -> Reply {
+    let response = apply::put(&caller, (KIND, &path), &request, payload).await?;
+    let state = caller.app.log.state();
+    show(response, &path, state.policy_named(&path.namespace, &path.name).map(AsRef::as_ref))
+}
+
+/// Delete an allocation policy
+#[utoipa::path(
+    tag = "Allocation policies",
+    params(Named, Conditional),
+    responses(
+        (status = 204, description = "It is gone"),
+        (status = 404, description = "There is no such policy"),
+        (status = 412, description = "`If-Match` does not match"),
+    )
+)]
+#[delete("/v1/namespaces/{namespace}/allocationpolicies/{name}")]
+pub(super) async fn delete_allocation_policy(
+    caller: Caller,
+    Params(path, _): Params<Named>,
+    request: HttpRequest,
+) -> Reply {
+    caller.may_in(Action::Operate, &path.namespace)?;
+    caller.submit(Command::DeletePolicy(path.target(&request)?)).await?;
+    Ok(HttpResponse::NoContent().finish())
+}

@@ -1,0 +1,53 @@
+//! Tokens.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use stadion_domain::{
+    access::{Role, Scope, Token},
+    id::TokenId,
+    name::{Name, Text},
+};
+use utoipa::ToSchema;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct TokenRequest {
+    /// Whose it is. The log shows this name, and tokens that share it share idempotency keys.
+    #[schema(required, example = "matchmaker")]
+    pub name: String,
+    #[schema(value_type = Role, required)]
+    pub role: Option<Role>,
+    pub namespaces: Scope,
+    /// For the agent role only.
+    pub cluster: Option<Name>,
+    /// By default 30 days (for an agent, 3650), or until the issuing token expires if that is sooner.
+    pub lifetime_seconds: Option<i64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+#[schema(as = Token)]
+pub struct TokenInfo {
+    pub id: TokenId,
+    pub name: Text,
+    pub role: Role,
+    pub namespaces: Scope,
+    pub cluster: Option<Name>,
+    pub issued_at: Timestamp,
+    pub expires_at: Timestamp,
+}
+
+impl From<Token> for TokenInfo {
+    fn from(token: Token) -> Self {
+        let Token { id, name, role, namespaces, cluster, issued_at, expires_at, .. } = token;
+        Self { id, name, role, namespaces, cluster: cluster.map(|c| c.name), issued_at, expires_at }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct IssuedToken {
+    /// Shown once. Stadion keeps no copy.
+    pub token: String,
+    #[serde(flatten)]
+    pub info: TokenInfo,
+}
