@@ -12,7 +12,10 @@ const ADVICE: [(Kind, &str); 8] = [
     (Kind::Forbidden, "ask an administrator for a token with that right"),
     (Kind::NotFound, "`stadion get` lists what there is, and -n chooses the namespace"),
     (Kind::Invalid, "correct what is named above, and try again"),
-    (Kind::NoServerAvailable, "--dry-run shows each cluster, and --wait waits for a server"),
+    (
+        Kind::NoServerAvailable,
+        "--dry-run shows each cluster, and `stadion get fleets` what fleets wait for",
+    ),
     (Kind::IdempotencyKeyReused, "use a new key for a new request"),
     (Kind::Unavailable, "the gateway's log says more"),
 ];

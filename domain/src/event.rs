@@ -298,6 +298,9 @@ pub enum Event {
         counts: CountsChange,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         warnings: Vec<Text>,
+        /// The request's namespace, if a policy led it to another.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        asked_in: Option<Namespace>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         region: Option<Text>,
         /// Why it was this cluster, if the request had a say in that.
@@ -333,7 +336,7 @@ pub enum Event {
     /// Its cluster is out of service, so its fleet does without it.
     ServerShelved {},
     ServerUnshelved {},
-    /// Its cluster had no node for it, so it makes way for a server in another.
+    /// It did not start in its cluster, so it makes way for a server in another.
     ServerSpilled {},
     ServerPodBeganTerminating {},
     ServerBecameUnhealthy(Demise),

@@ -66,7 +66,7 @@ pub struct Fleet {
     pub settings: FleetSettings,
     /// A fleet that lists none has the one location `default`.
     pub locations: BTreeMap<Name, Location>,
-    /// When each cluster last had no room for one of its servers, if none has fitted since.
+    /// When each cluster last failed to start one of its servers, if it has started none since.
     pub turned_away: BTreeMap<ClusterUid, Timestamp>,
     pub current: Arc<Revision>,
     /// Earlier revisions that still have servers, and the fallback.

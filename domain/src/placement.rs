@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use crate::{
     cluster::Cluster,
     fleet::{Fleet, Revision},
+    id::ClusterUid,
     location::Part,
     name::{Namespace, Text},
     server::{Server, Standing},
@@ -14,10 +15,14 @@ use crate::{
     state::State,
 };
 
-/// For this long after a cluster had no room for one of a fleet's servers, new ones go elsewhere.
+/// For this long after a cluster failed to start one of a fleet's servers, new ones go elsewhere.
 const AVOIDED_SECONDS: i64 = 60;
 /// And for this long none is moved there. A node autoscaler needs its pods to stay pending.
 pub(crate) const DISTRUSTED_SECONDS: i64 = 600;
+
+/// A server that shows no cause has hung once it has taken this many usual start-ups, and this long.
+const HUNG_STARTUPS: i64 = 5;
+const HUNG_SECONDS: i64 = 120;
 
 /// Why no cluster can take a server.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -66,7 +71,7 @@ impl<'a> Need<'a> {
     }
 
     /// The clusters that could take it now. There is at least one.
-    pub fn candidates<'s>(self, state: &'s State) -> Result<Vec<&'s Cluster>, NoCluster> {
+    pub fn candidates(self, state: &State) -> Result<Vec<&Cluster>, NoCluster> {
         let mut fit: Vec<_> = state.clusters().collect();
         let mut keep = |test: &dyn Fn(&Cluster) -> bool| {
             fit.retain(|cluster| test(cluster));
@@ -89,9 +94,14 @@ impl<'a> Need<'a> {
         Ok(fit)
     }
 
-    /// One that can schedule; then one that a waiting request needs; then by priority and weight.
     pub fn choose(self, state: &State, now: Timestamp) -> Option<&Cluster> {
-        self.candidates(state).ok()?.into_iter().min_by_key(|&cluster| {
+        self.best(state, now, None)
+    }
+
+    /// One that can schedule; then one that a waiting request needs; then by priority and weight.
+    fn best(self, state: &State, now: Timestamp, except: Option<ClusterUid>) -> Option<&Cluster> {
+        let candidates = self.candidates(state).ok()?.into_iter();
+        candidates.filter(|cluster| Some(cluster.uid) != except).min_by_key(|&cluster| {
             let all = state.tally_on(Some(cluster.uid));
             let own = self.part.map_or(all, |part| state.share_of(part, Some(cluster.uid)));
             let wanted = self.part.map_or(0, |part| state.wanted_on(part, cluster.uid));
@@ -120,9 +130,14 @@ impl<'a> Need<'a> {
         })
     }
 
-    /// Where it would go, if it is likely to start there.
-    pub(crate) fn refuge(self, state: &State, now: Timestamp) -> Option<&Cluster> {
-        self.choose(state, now)
+    /// Where it would go, `except` to one that has failed it, if it is likely to start there.
+    pub(crate) fn refuge(
+        self,
+        state: &State,
+        now: Timestamp,
+        except: Option<ClusterUid>,
+    ) -> Option<&Cluster> {
+        self.best(state, now, except)
             .filter(|cluster| !self.is_congested(cluster, state, (now, DISTRUSTED_SECONDS)))
     }
 
@@ -137,7 +152,7 @@ impl<'a> Need<'a> {
 /// Why an unused server should make way for one in another cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum Relocation {
-    #[strum(to_string = "its cluster had no node for it, and another has room")]
+    #[strum(to_string = "it did not start in its cluster, and another has room")]
     Spill,
     #[strum(to_string = "its location no longer selects its cluster")]
     Misplaced,
@@ -155,6 +170,20 @@ impl Part<'_> {
         if is_calm && buffer > 0 { (buffer / 10).max(1).saturating_sub(missing) } else { 0 }
     }
 
+    fn is_stuck(self, server: &Server, cluster: &Cluster, now: Timestamp) -> bool {
+        let patience = i64::from(cluster.spec.spill_seconds);
+        let has_lasted =
+            |since, seconds| now.duration_since(since).as_secs() >= patience.max(seconds);
+        // How long is too long is known only for a build that has started before.
+        let is_known = self.fleet.trial.is_none() && self.demand.has_seen_startup();
+        let usual = || i64::from(self.demand.startup_millis()) / 1000;
+        let has_hung = || has_lasted(server.created_at, HUNG_SECONDS.max(HUNG_STARTUPS * usual()));
+        cluster.agent.is_up()
+            && server
+                .stalled_since
+                .map_or_else(|| is_known && has_hung(), |since| has_lasted(since, 0))
+    }
+
     /// Why its Ready servers in `cluster` should be in `refuge`. Cost alone never takes the last one.
     pub(crate) fn relocation(self, cluster: &Cluster, refuge: &Cluster) -> Option<Relocation> {
         match cluster.agent.is_up() {
@@ -170,13 +199,13 @@ impl Part<'_> {
 pub(crate) fn relocation(state: &State, server: &Server, now: Timestamp) -> Option<Relocation> {
     let part = state.part_of(server).filter(|part| part.is_listed() && server.is_spare())?;
     let cluster = state.cluster(server.cluster.as_ref()?.uid)?;
-    let refuge = || Need::of(server, state)?.refuge(state, now).filter(|c| c.uid != cluster.uid);
-    match server.unschedulable_since {
-        Some(since) if now.duration_since(since).as_secs() >= cluster.spec.spill_seconds.into() => {
-            refuge().map(|_| Relocation::Spill)
+    let refuge = |except| Need::of(server, state)?.refuge(state, now, except);
+    match server.standing() {
+        Standing::Starting if part.is_stuck(server, cluster, now) => {
+            refuge(Some(cluster.uid)).map(|_| Relocation::Spill)
         }
-        _ if server.standing() != Standing::Ready || part.movable(state) == 0 => None,
-        _ => part.relocation(cluster, refuge()?),
+        standing if standing != Standing::Ready || part.movable(state) == 0 => None,
+        _ => part.relocation(cluster, refuge(None)?),
     }
 }
 

@@ -1,11 +1,13 @@
 //! The planning that can wait a second, and would cost too much at every change of the state.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use crate::{
     access::Actor,
-    allocation::Departure,
+    allocation::{Departure, Waiter},
     command::Command,
     decide::{Context, decide},
     id::{ServerUid, WaiterId},
@@ -17,6 +19,8 @@ use crate::{
 
 /// A longer queue is gone through in turns.
 const WAITERS_AT_ONCE: usize = 250;
+/// Each may be weighed against every location, under the log's lock.
+const WAITERS_PER_COMMAND: usize = 10;
 
 pub fn review(state: &State, now: Timestamp) -> Vec<Command> {
     let overdue = state.clusters().filter(|cluster| cluster.has_outlasted_grace(state, now));
@@ -35,7 +39,8 @@ pub fn review(state: &State, now: Timestamp) -> Vec<Command> {
     let mut due =
         Vec::from_iter(due.filter(|one| one.deadline > now && needs_help(state, one.id, now)));
     due.sort_by_key(|waiter| waiter.place);
-    commands.extend(step(due.iter().map(|waiter| waiter.id)).map(Command::ReviewWaiters));
+    let ids = |some: &[&Arc<Waiter>]| some.iter().map(|waiter| waiter.id).collect();
+    commands.extend(due.chunks(WAITERS_PER_COMMAND).map(ids).map(Command::ReviewWaiters));
     commands
 }
 
@@ -52,16 +57,17 @@ fn needs_help(state: &State, waiter: WaiterId, now: Timestamp) -> bool {
 
 fn to_move(state: &State, part: Part, now: Timestamp) -> Vec<ServerUid> {
     let current = &part.fleet.current;
-    let Some(refuge) = part.need(current).refuge(state, now) else { return Vec::new() };
+    let refuge = |except| part.need(current).refuge(state, now, except);
     let should_go =
         |uid: &ServerUid| state.server(*uid).and_then(|s| relocation(state, s, now)).is_some();
-    if part.tally().unschedulable > 0 {
-        let revisions = part.tallies.keys();
-        let spares = revisions.flat_map(|number| state.spare.members(&part.slot(*number)));
-        let is_stuck =
-            |uid: &_| state.server(*uid).is_some_and(|s| s.unschedulable_since.is_some());
-        return step(spares.filter(is_stuck).filter(should_go)).unwrap_or_default();
+    let starting =
+        part.tallies.keys().flat_map(|number| state.starting.members(&part.slot(*number)));
+    let has_way_out =
+        state.shares_of(part).any(|(from, share)| share.starting > 0 && refuge(from).is_some());
+    if let Some(stuck) = step(starting.take_while(|_| has_way_out).filter(should_go)) {
+        return stuck;
     }
+    let Some(refuge) = refuge(None) else { return Vec::new() };
     let is_astray =
         |cluster| state.cluster(cluster).and_then(|c| part.relocation(c, refuge)).is_some();
     let mut shares = state.shares_of(part).filter(|(_, share)| share.ready > 0);

@@ -139,8 +139,7 @@ pub struct Server {
     pub reason: Option<Text>,
     /// What keeps its pod from starting, such as an image that cannot be pulled.
     pub stall: Option<Text>,
-    /// Set while that is the lack of a node.
-    pub unschedulable_since: Option<Timestamp>,
+    pub stalled_since: Option<Timestamp>,
     pub first_ready_at: Option<Timestamp>,
     pub reserved_until: Option<Timestamp>,
     /// When its fleet gives up on it, if it has failed.
@@ -212,6 +211,11 @@ impl Server {
         matches!(self.standing(), Standing::Ready | Standing::Allocated)
             && !self.is_withheld()
             && self.is_reachable()
+    }
+
+    pub fn lacks_node(&self) -> bool {
+        self.site.is_none()
+            && self.stall.as_ref().is_some_and(|why| why.starts_with("Unschedulable"))
     }
 
     pub fn cluster_uid(&self) -> Option<ClusterUid> {

@@ -31,7 +31,10 @@ impl Tally {
         for (count, holds) in [
             (&mut self.silent, server.is_unused() && !server.is_spare()),
             (&mut self.stalled, server.is_unused() && server.stall.is_some()),
-            (&mut self.unschedulable, server.is_unused() && server.unschedulable_since.is_some()),
+            (
+                &mut self.unschedulable,
+                server.standing() == Standing::Starting && server.lacks_node(),
+            ),
             (&mut self.shelved, server.shelved && server.is_live() && !server.is_in_use()),
             (&mut self.quarantined, server.quarantine.is_some() && server.deleted_at.is_none()),
         ] {

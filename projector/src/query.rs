@@ -32,6 +32,7 @@ pub struct Selection {
     /// Any of these.
     pub names: Option<Vec<Name>>,
     pub fleet: Option<Name>,
+    pub cluster: Option<Name>,
     pub state: Option<ServerState>,
     pub match_id: Option<Text>,
     pub labels: LabelSelector,
@@ -186,6 +187,7 @@ impl Reader {
         for (column, wanted) in [
             ("namespace", Some(selection.namespace.as_deref().unwrap_or_default())),
             ("fleet", selection.fleet.as_deref()),
+            ("cluster", selection.cluster.as_deref()),
             ("state", selection.state.map(<&str>::from)),
             ("match_id", selection.match_id.as_deref()),
         ] {

@@ -60,6 +60,7 @@ struct ObjectRow<'a> {
     namespace: &'a str,
     name: &'a str,
     fleet: Option<&'a str>,
+    cluster: Option<&'a str>,
     state: Option<&'a str>,
     labels: String,
     body: String,
@@ -96,6 +97,7 @@ fn object_rows(objects: &Objects) -> Result<Vec<ObjectRow<'_>>, ReadError> {
         Ok(ObjectRow {
             namespace: &server.namespace,
             fleet,
+            cluster: server.cluster.as_ref().map(|cluster| &*cluster.name),
             state: Some(server.state.into()),
             ..row
         })
@@ -123,11 +125,12 @@ pub(crate) async fn store(
     let gone: Vec<_> = touched.iter().copied().filter(|uid| !kept.contains(uid)).collect();
     sqlx::query(
         "WITH deleted AS (DELETE FROM objects WHERE generation = $1 AND uid = ANY($2))
-         INSERT INTO objects (generation, uid, kind, namespace, name, fleet, state, labels, body)
+         INSERT INTO objects (generation, uid, kind, namespace, name, fleet, state, labels, body, cluster)
          SELECT $1, * FROM unnest($3::uuid[], $4::text[], $5::text[], $6::text[], $7::text[],
-                                  $8::text[], $9::text[]::jsonb[], $10::text[])
+                                  $8::text[], $9::text[]::jsonb[], $10::text[], $11::text[])
          ON CONFLICT (uid, generation) DO UPDATE
-         SET state = excluded.state, labels = excluded.labels, body = excluded.body",
+         SET state = excluded.state, labels = excluded.labels, body = excluded.body,
+             cluster = excluded.cluster",
     )
     .bind(generation)
     .bind(gone)
@@ -139,6 +142,7 @@ pub(crate) async fn store(
     .bind(column(&rows, |row| row.state))
     .bind(column(&rows, |row| row.labels.as_str()))
     .bind(column(&rows, |row| row.body.as_str()))
+    .bind(column(&rows, |row| row.cluster))
     .execute(connection)
     .await?;
     Ok(())

@@ -130,6 +130,8 @@ async fn a_cluster_is_cordoned_drained_and_removed_without_ending_its_match() {
     assert_eq!(printed(&dev, "allocate --wait 2m")["cluster"], "local");
     dev.run("drain cluster local-us").ok();
     assert!(dev.run("get clusters").ok().contains("Draining"));
+    assert!(dev.run("get gs --cluster local-us").ok().contains(text(&playing["gameServerName"])));
+    assert!(!dev.run("get gs --cluster local").ok().contains("local-us"));
     assert!(dev.run("delete cluster local-us").error().contains("drain it first"));
     assert_eq!(play(&playing, "hello").await.trim(), "ACK: hello");
     tell(&playing, "EXIT").await;
@@ -178,4 +180,27 @@ async fn an_agones_matchmaker_follows_its_policies_and_is_told_why_it_is_refused
     assert_eq!(refusal.is(429)["message"], "there is no available GameServer to allocate");
     dev.run("delete gsap first second").ok();
     assert!(team.list(&team.path("allocationpolicies")).await.is_empty());
+}
+
+#[tokio::test]
+async fn a_matchmaker_finds_and_releases_what_a_policy_gave_it_in_another_namespace() {
+    let dev = two_regions(1).await;
+    let info = json!({"clusterName": "local", "namespace": "default"});
+    let policy = json!({
+        "apiVersion": "multicluster.agones.dev/v1", "kind": "GameServerAllocationPolicy",
+        "metadata": {"name": "there", "namespace": "lobby"}, "spec": {"priority": 0, "weight": 1, "connectionInfo": info},
+    });
+    dev.api.post("/v1/apply", &policy).await.is(200);
+    let matchmaker =
+        dev.api.grant(json!({"name": "m", "role": "allocator", "namespaces": ["lobby"]})).await;
+    let path = "/v1/namespaces/lobby/allocations";
+    let reply = matchmaker
+        .post(path, &json!({"matchId": "m", "multiClusterSetting": {"enabled": true}}))
+        .await;
+    assert_eq!(
+        matchmaker.list(&format!("{path}?matchId=m")).await,
+        std::slice::from_ref(&reply.body)
+    );
+    matchmaker.delete(reply.headers["location"].to_str().unwrap()).await.is(204);
+    dev.api.server_gone(text(&reply.body["gameServerName"])).await;
 }

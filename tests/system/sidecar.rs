@@ -362,3 +362,19 @@ async fn every_stable_call_works_over_grpc() {
     );
     assert_eq!(stage.api.events("type=ServerMetadataSet").await.len(), 2);
 }
+
+#[tokio::test]
+async fn a_game_that_claims_its_allocation_in_time_keeps_it_however_late_that_is_delivered() {
+    let (stage, sidecar) = Stage::ready().await;
+    stage.api.post(&stage.api.path("allocations"), &json!({"claimSeconds": 10})).await.is(201);
+    sidecar.sees("Allocated").await;
+    let seen = std::time::Instant::now();
+    stage.network.set(Weather::Cut);
+    sidecar.call("allocate").await;
+    until("the deadline is well past", async || seen.elapsed().as_secs() >= 12).await;
+    stage.network.set(Weather::Clear);
+    sidecar.label("last", "call").await.is(200);
+    stage.api.event("type=ServerMetadataSet").await;
+    let ends = stage.api.events("type=ServerClaimed,ServerShutDown,SdkCallIgnored").await;
+    assert_eq!(each(&ends, "/type"), ["ServerClaimed"]);
+}

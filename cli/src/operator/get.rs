@@ -29,7 +29,7 @@ pub(crate) struct Get {
     #[arg(ignore_case = true, value_parser = SubjectParser, value_name = "KIND")]
     subject: Subject,
     /// A name, or the id of an allocation or a token
-    #[arg(conflicts_with_all = ["selector", "fleet", "state", "match_id", "all"])]
+    #[arg(conflicts_with_all = ["selector", "fleet", "cluster", "state", "match_id", "all"])]
     name: Option<Name>,
     #[command(flatten)]
     namespace: NamespaceFlag,
@@ -39,6 +39,9 @@ pub(crate) struct Get {
     /// Only this fleet's game servers or allocations
     #[arg(long)]
     fleet: Option<String>,
+    /// Only game servers in this cluster
+    #[arg(long)]
+    cluster: Option<String>,
     /// Only game servers in this state
     #[arg(long)]
     state: Option<String>,
@@ -63,6 +66,7 @@ impl Get {
         let (of_servers, of_allocations) =
             (self.subject.kind == Kind::GameServer, self.subject.kind == Kind::Allocation);
         ensure!(self.state.is_none() || of_servers, "--state is only for gameservers");
+        ensure!(self.cluster.is_none() || of_servers, "--cluster is only for gameservers");
         ensure!(self.match_id.is_none() || of_allocations, "--match-id is only for allocations");
         ensure!(
             self.fleet.is_none() || of_servers || of_allocations,
@@ -102,6 +106,7 @@ impl Get {
         let filters = [
             ("labelSelector", &self.selector),
             ("fleet", &self.fleet),
+            ("cluster", &self.cluster),
             ("state", &self.state),
             ("matchId", &self.match_id),
         ];

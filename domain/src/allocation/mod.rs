@@ -51,11 +51,16 @@ const MAX_KEYS: usize = 100;
 #[serde(rename_all = "camelCase")]
 pub struct Allocation {
     pub id: AllocationId,
+    /// Where it was asked for.
     pub namespace: Namespace,
     pub match_id: Option<Text>,
     /// Always `Allocated`, as in Agones's answer.
     pub state: ServerState,
     pub game_server_name: Name,
+    /// Only if a policy led to a server in another namespace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub game_server_namespace: Option<Namespace>,
     pub game_server_uid: ServerUid,
     pub fleet: Option<Name>,
     /// Null for a development server.
@@ -81,16 +86,17 @@ pub struct Allocation {
 impl Allocation {
     /// `record` is the event that allocated it, and `server` the server after that.
     pub fn of(id: AllocationId, record: &Record, server: &Server) -> Self {
-        let (match_id, warnings, region) = match &record.event {
-            Event::ServerAllocated { match_id, warnings, region, .. } => {
-                (match_id.clone(), warnings.clone(), region.clone())
+        let (match_id, warnings, region, asked_in) = match &record.event {
+            Event::ServerAllocated { match_id, warnings, region, asked_in, .. } => {
+                (match_id.clone(), warnings.clone(), region.clone(), asked_in.clone())
             }
             _ => Default::default(),
         };
         let (site, unknown) = (server.site.as_deref(), || Text::from(""));
         Self {
             id,
-            namespace: server.namespace.clone(),
+            game_server_namespace: asked_in.is_some().then(|| server.namespace.clone()),
+            namespace: asked_in.unwrap_or_else(|| server.namespace.clone()),
             match_id,
             state: ServerState::Allocated,
             game_server_name: server.name.clone(),

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use super::{Aim, AllocationRequest, Itinerary, SelectableState, Stop, Waiter, fit::Fit};
 use crate::{
     cluster::ClusterCondition, id::ClusterUid, location::Part, name::Namespace, state::State,
+    tally::Tally,
 };
 
 /// They are worked out under the log's lock.
@@ -14,7 +15,7 @@ const MAX_OUTLOOKS: usize = 200;
 struct Outlook<'a> {
     part: Part<'a>,
     state: &'a State,
-    /// With its autoscaler at its maximum.
+    /// How many unused servers it could have, with its autoscaler at its maximum.
     headroom: u32,
     prospects: Vec<ClusterUid>,
 }
@@ -24,9 +25,7 @@ impl<'a> Outlook<'a> {
         let fleet = part.fleet;
         let autoscaler = state.autoscaler_of(&fleet.namespace, &fleet.name);
         let ceiling = autoscaler.and_then(|one| one.assess(state, part.name, now).ceiling);
-        let tally = part.tally();
-        let headroom =
-            ceiling.unwrap_or(part.target()).saturating_sub(tally.in_use() + tally.ready);
+        let headroom = ceiling.unwrap_or(part.target()).saturating_sub(part.tally().in_use());
         let prospects = (headroom > 0).then(|| part.need(&fleet.current).prospects(state, now));
         let prospects = prospects.into_iter().flatten().map(|cluster| cluster.uid).collect();
         Self { part, state, headroom, prospects }
@@ -41,10 +40,12 @@ impl<'a> Outlook<'a> {
             |uid| state.cluster(uid).is_some_and(|c| c.condition() == ClusterCondition::Active);
         let shares =
             state.shares_of(part).filter(|(uid, _)| uid.filter(is_meant).is_some_and(is_active));
-        let coming: u32 = shares.map(|(_, share)| share.starting - share.unschedulable).sum();
+        // One who needs several leaves the first Ready until the last has started.
+        let near: Tally = shares.map(|(_, share)| share).sum();
+        let elsewhere = part.tally().ready.saturating_sub(near.ready);
         let wanted = cluster.map_or(in_all, |uid| state.wanted_on(part, uid));
-        wanted + more <= coming
-            || (self.prospects.iter().any(is_meant) && in_all + more <= self.headroom)
+        wanted + more <= near.spare().saturating_sub(near.stalled)
+            || (self.prospects.iter().any(is_meant) && in_all + more + elsewhere <= self.headroom)
     }
 }
 

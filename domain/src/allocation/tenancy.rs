@@ -37,10 +37,6 @@ impl Tenancy {
         self.open.retain(|open| *open != allocation);
     }
 
-    pub fn may_hold(&self, allocation: AllocationId) -> bool {
-        self.crowded || self.open.contains(&allocation)
-    }
-
     pub fn is_only(&self, allocation: AllocationId) -> bool {
         self.open == [allocation]
     }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{AllocationRequest, SelectableState};
+use super::{AllocationRequest, SelectableState, ServerSelector};
 use crate::{
     access::Actor,
     event::{Cause, Subject},
@@ -76,12 +76,23 @@ impl Waiter {
         self.request.selectors.iter().map(|selector| selector.game_server_state)
     }
 
+    /// In the units of a search's budget.
+    pub(crate) fn cost_of_a_test(&self) -> usize {
+        let terms = |one: &ServerSelector| {
+            let values = one.match_expressions.iter().map(|term| 1 + term.values.len());
+            1 + one.match_labels.len()
+                + one.counters.len()
+                + one.lists.len()
+                + values.sum::<usize>()
+        };
+        self.request.selectors.iter().map(terms).sum()
+    }
+
     /// A quick test, which every server that a search would give it passes.
     pub(crate) fn might_take(&self, server: &Server, state: &State) -> bool {
         let request = &self.request;
         let cluster = || state.cluster(server.cluster_uid()?);
-        (server.namespace == self.namespace || request.policies.is_some())
-            && request.game_server_name.as_ref().is_none_or(|name| *name == server.name)
+        request.game_server_name.as_ref().is_none_or(|name| *name == server.name)
             && request.selectors.iter().any(|selector| selector.takes(server))
             && request.placement.as_ref().is_none_or(|placement| {
                 cluster().is_some_and(|cluster| placement.score(cluster).is_ok())

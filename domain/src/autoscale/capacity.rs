@@ -2,7 +2,7 @@
 
 use super::Sizing;
 use crate::{
-    allocation::{SelectableState, Waiter},
+    allocation::SelectableState,
     counts::{Counts, Level, Total},
     location::Part,
     plan::spares_in_order,
@@ -150,15 +150,7 @@ pub(super) fn size(
 
 /// How many new servers the waiting requests need. Those that would join a running match share them.
 fn awaited(state: &State, part: Part, (kind, key): (PriorityKind, &str), new: Space) -> i128 {
-    if state.wanted_in(part) == 0 {
-        return 0;
-    }
-    let is_here = |one: &&std::sync::Arc<Waiter>| {
-        one.aim
-            .as_ref()
-            .is_some_and(|aim| (aim.fleet, &aim.location) == (part.fleet.uid, part.name))
-    };
-    let places = state.objects().waiters.values().filter(is_here).map(|waiter| {
+    let places = state.waiters_on(part).map(|waiter| {
         let shares = waiter.states().any(|state| state == SelectableState::Allocated);
         match waiter.request.servers() {
             1 if shares => new.room.min(waiter.request.places_in(kind, key).into()),

@@ -40,6 +40,10 @@ impl Demand {
         self.startups.truncate(STARTUPS);
     }
 
+    pub fn has_seen_startup(&self) -> bool {
+        !self.startups.is_empty()
+    }
+
     /// Three in four are no slower. One that waited for a new node does not count for all.
     pub fn startup_millis(&self) -> u32 {
         let mut sorted = Vec::from(self.startups.clone());

@@ -72,8 +72,12 @@ fn give_one(
     let server = state.search_along(&itinerary, request, given, budget)?;
     let stop = itinerary.stop_at(server.cluster_uid());
     let (counts, mut warnings) = request.act_on(&server.counts);
-    // To miss the deadline must never end somebody else's match.
-    let claim_seconds = request.claim_seconds.filter(|_| server.state == ServerState::Ready);
+    // A deadline must never end a match that did not ask for it, or that asked for longer.
+    let pending = server
+        .claim
+        .map(|claim| claim.seconds)
+        .or((server.state == ServerState::Ready).then_some(0));
+    let claim_seconds = request.claim_seconds.zip(pending).map(|(own, other)| own.max(other));
     if claim_seconds.is_some() && server.development {
         warnings.push("claimSeconds: a development server has no sidecar to keep the time".into());
     }
@@ -82,6 +86,7 @@ fn give_one(
         metadata: request.metadata.clone(),
         counts,
         warnings,
+        asked_in: (*namespace != server.namespace).then(|| namespace.clone()),
         region: stop.and_then(|stop| stop.cluster?.region()).map(Text::from),
         placement: stop.and_then(|stop| stop.merit(request)).map(Text::from),
         claim_seconds: claim_seconds.filter(|_| !server.development),
@@ -93,7 +98,8 @@ fn give_one(
 
 /// The game may have begun to set the match up, so its server is replaced and not used again.
 pub(super) fn release(d: &mut Draft, allocation: AllocationId, server: ServerUid) -> Decided {
-    if let Some(server) = d.server(server).filter(|s| s.is_live() && s.tenancy.may_hold(allocation))
+    if let Some(server) =
+        d.server(server).filter(|s| s.is_live() && s.state == ServerState::Allocated)
     {
         let subject = Subject { allocation: Some(allocation), ..Subject::from(&*server) };
         d.emit(subject, Event::AllocationReleased {});

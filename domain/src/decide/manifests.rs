@@ -13,7 +13,7 @@ use crate::{
     pod::Goal,
     refusal::Refusal,
     server::{Manager, Origin, Server},
-    spec::{Declared, FleetSpec, Manifest, Naming, ServerTemplate},
+    spec::{Declared, FleetSpec, MAX_REPLICAS, Manifest, Naming, ServerTemplate},
 };
 
 pub(super) fn apply(d: &mut Draft, manifests: &[Manifest], precondition: &Precondition) -> Decided {
@@ -121,8 +121,22 @@ fn update_fleet(
     } else {
         rollouts::accept_rollback(d, fleet);
     }
-    spec.sizes().for_each(|(location, size)| _ = fleets::resize(d, fleet.uid, location, size));
+    for (location, size) in spec.sizes().chain(inherited_sizes(fleet, spec)) {
+        fleets::resize(d, fleet.uid, location, size);
+    }
     Ok(())
+}
+
+/// To leave a size out keeps it. So new locations that give none share that of the ones that go.
+fn inherited_sizes(fleet: &Fleet, spec: &FleetSpec) -> Vec<(Name, u32)> {
+    let settings = spec.settings();
+    let going = fleet.listed_parts().filter(|part| !settings.lists(part.name));
+    let size: u32 = going.map(|part| part.size.computed.unwrap_or(part.size.declared)).sum();
+    let mut heirs = Vec::from_iter(settings.locations.keys().cloned().chain([Name::default()]));
+    heirs.retain(|name| settings.lists(name) && !fleet.settings.lists(name));
+    heirs.retain(|name| spec.sizes().all(|(sized, _)| sized != *name));
+    let each = size.div_ceil(heirs.len().max(1) as u32).min(MAX_REPLICAS);
+    heirs.into_iter().map(|name| (name, each)).collect()
 }
 
 fn update_server(d: &mut Draft, server: &Server, wanted: &ServerTemplate) -> Result<(), Refusal> {

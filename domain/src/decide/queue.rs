@@ -8,8 +8,8 @@ use std::sync::Arc;
 use super::{Decided, Draft, Served, allocation, check_actor};
 use crate::{
     allocation::{
-        AllocationRequest, Departure, MAX_WAITERS, MAX_WAITERS_PER_NAMESPACE, SelectableState,
-        Wait, Waiter, waiter_subject,
+        AllocationRequest, Departure, MAX_WAITERS, MAX_WAITERS_PER_NAMESPACE, Wait, Waiter,
+        waiter_subject,
     },
     command::Outcome,
     event::{Event, Record},
@@ -65,8 +65,7 @@ pub(super) fn review(d: &mut Draft, waiters: &[WaiterId]) -> Decided {
         let waiter = d.state().waiter(*id).cloned();
         waiter.iter().for_each(|waiter| try_to_serve(d, waiter, &mut budget));
     }
-    // Where there is room for only some, those who came first stay.
-    for id in waiters.iter().rev() {
+    for id in waiters {
         let state = d.state();
         let Some(waiter) = state.waiter(*id) else { continue };
         if let Some(aim) = waiter.better_aim(state, now) {
@@ -106,13 +105,18 @@ impl Lead {
     }
 
     /// Moves on to the first whom it may suit.
-    fn follow<'a>(&mut self, state: &'a State) -> Option<&'a Arc<Waiter>> {
-        let server = match self.server {
-            Some(uid) => Some(state.server(uid).filter(|server| state.is_offered(server))?),
-            None => None,
+    fn follow<'a>(&mut self, state: &'a State, budget: &mut usize) -> Option<&'a Arc<Waiter>> {
+        let first = match self.server {
+            None => state.waiters_from(self.from).next()?,
+            Some(uid) => {
+                let server = state.server(uid).filter(|server| state.is_offered(server))?;
+                let mut line = state.waiters_for(server, self.from);
+                line.find(|waiter| {
+                    *budget = budget.saturating_sub(waiter.cost_of_a_test());
+                    *budget == 0 || waiter.might_take(server, state)
+                })?
+            }
         };
-        let mut line = state.waiters_from(self.from, server.map(|s| SelectableState::of(s)));
-        let first = line.find(|waiter| server.is_none_or(|s| waiter.might_take(s, state)))?;
         self.from = first.place;
         Some(first)
     }
@@ -131,7 +135,9 @@ pub(super) fn serve(d: &mut Draft) {
             return;
         }
         let (state, mut firsts) = (d.state(), Vec::new());
-        leads.retain_mut(|lead| lead.follow(state).map(|waiter| firsts.push(waiter)).is_some());
+        leads.retain_mut(|lead| {
+            lead.follow(state, &mut budget).map(|waiter| firsts.push(waiter)).is_some()
+        });
         let Some(waiter) = firsts.into_iter().min_by_key(|waiter| waiter.place).cloned() else {
             return;
         };

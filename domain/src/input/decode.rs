@@ -120,6 +120,9 @@ fn plain_words(message: &str) -> String {
     };
     let wanted = match expected {
         "u16" | "a nonzero u16" => "a port number from 1 to 65535",
+        "u32" | "i32" if found.starts_with("invalid value: integer") && !found.contains('-') => {
+            "a far smaller number"
+        }
         "u32" | "u64" => "a whole number that is not negative",
         "i32" | "i64" => "a whole number",
         "f64" => "a number",

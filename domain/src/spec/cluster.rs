@@ -51,7 +51,7 @@ pub struct ClusterSpec {
     #[serde(skip_serializing_if = "is::<GRACE_SECONDS>")]
     #[schema(minimum = 5, maximum = 86_400)]
     pub grace_seconds: u32,
-    /// How long a pod may wait for a node here before its server moves to another cluster.
+    /// How long a pod may be stalled here, as for a node, before its server moves to another cluster.
     #[serde(skip_serializing_if = "is::<SPILL_SECONDS>")]
     #[schema(minimum = 1, maximum = 86_400)]
     pub spill_seconds: u32,

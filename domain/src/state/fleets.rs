@@ -211,16 +211,15 @@ impl Fleet {
             }
             Event::ServerBecameReady {} if server.first_ready_at.is_none() => {
                 demand.note_startup(time.duration_since(server.created_at));
+                let is_disproved =
+                    |uid, at| Some(uid) == server.cluster_uid() && server.created_at > at;
+                self.turned_away.retain(|uid, at| !is_disproved(*uid, *at));
                 self.readied = self.readied.saturating_add(is_current.into());
                 let trial = trial?;
                 (trial.progress_at, trial.step_since) = (time, trial.step_since.or(Some(time)));
             }
             Event::ServerStallChanged { reason } => self.last_stall = Some(reason.clone()?),
             Event::ServerSpilled {} => self.note_turned_away(server, time),
-            Event::ServerScheduled { .. } => {
-                let cluster = server.cluster_uid()?;
-                self.turned_away.retain(|uid, at| *uid != cluster || server.created_at <= *at);
-            }
             Event::ServerShutDown(Demise { retry: None, .. }) => {}
             Event::ServerBecameUnhealthy(demise)
             | Event::ServerPodRefused(demise)
@@ -231,7 +230,9 @@ impl Fleet {
                 if let Some(trial) = trial.filter(|_| was_working(server)) {
                     trial.crashes += u32::from(fell_silent || demise.exit_code.is_some());
                 }
-                if matches!(record.event, Event::ServerPodRefused(_)) {
+                // One early failure may be chance, and two in a row in one place are not.
+                let fails_again = demise.retry.is_some_and(|retry| retry.attempt > 1);
+                if fails_again || matches!(record.event, Event::ServerPodRefused(_)) {
                     self.note_turned_away(server, time);
                 }
                 self.note_failure(server, revision, demise, time);

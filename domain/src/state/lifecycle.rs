@@ -75,7 +75,7 @@ impl Server {
             state_since: now,
             reason: None,
             stall: None,
-            unschedulable_since: None,
+            stalled_since: None,
             first_ready_at: None,
             reserved_until: None,
             retry_at: None,
@@ -121,14 +121,12 @@ impl Server {
                 self.advance(S::Starting);
             }
             Event::ServerScheduled { site } => {
-                (self.site, self.unschedulable_since) = (Some(site.clone()), None);
+                self.site = Some(site.clone());
                 self.advance(S::Scheduled);
             }
             Event::ServerStallChanged { reason } => {
-                let lacks_node =
-                    reason.as_ref().is_some_and(|why| why.starts_with("Unschedulable"));
-                self.unschedulable_since =
-                    lacks_node.then(|| self.unschedulable_since.unwrap_or(record.time));
+                self.stalled_since =
+                    reason.as_ref().map(|_| self.stalled_since.unwrap_or(record.time));
                 self.stall.clone_from(reason);
             }
             Event::ServerReadinessRequested {} => self.enter(S::RequestReady),
@@ -145,6 +143,7 @@ impl Server {
                 self.count(counts);
                 self.last_allocation = record.subject.allocation;
                 self.allocate(record);
+                self.end_claim();
                 if let Some((allocation, seconds)) = self.last_allocation.zip(*claim_seconds) {
                     self.claim = Some(Claim { allocation, seconds });
                     self.annotate(CLAIM_ANNOTATION, seconds.to_string());
@@ -198,7 +197,7 @@ impl Server {
 
     fn enter(&mut self, state: ServerState) {
         (self.state, self.reserved_until, self.stall) = (state, None, None);
-        self.unschedulable_since = None;
+        self.stalled_since = None;
         if state != ServerState::Allocated {
             self.tenancy = Default::default();
             self.end_claim();
@@ -212,9 +211,16 @@ impl Server {
     }
 
     fn allocate(&mut self, record: &Record) {
+        // A game that says so of a match that it has already been given begins no other.
+        let is_echo = self.state == ServerState::Allocated && record.cause.call.is_some();
+        record
+            .subject
+            .allocation
+            .filter(|_| !is_echo)
+            .into_iter()
+            .for_each(|id| self.tenancy.admit(id));
         self.enter(ServerState::Allocated);
         self.has_served = true;
-        record.subject.allocation.into_iter().for_each(|id| self.tenancy.admit(id));
         self.annotate(LAST_ALLOCATED, record.time.to_string());
     }
 

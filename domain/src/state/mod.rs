@@ -14,6 +14,7 @@ mod objects;
 mod pools;
 mod queue;
 mod search;
+mod sources;
 
 use std::sync::Arc;
 
@@ -62,6 +63,8 @@ pub struct State {
     pub(crate) by_gateway: Groups<GatewayId>,
     /// The servers that may be removed.
     pub(crate) spare: Groups<Slot>,
+    /// Of those, the ones that are not yet Ready.
+    pub(crate) starting: Groups<Slot>,
     /// The Allocated servers that have not overflowed.
     pub(crate) unmarked: Groups<Slot>,
     /// The servers that a fleet's drain concerns, by the notice that they have from it.
@@ -246,6 +249,9 @@ impl State {
         });
         shift(&mut self.by_gateway, change, |s| s.sidecar.gateway());
         shift(&mut self.spare, change, |s| s.slot().filter(|_| s.is_spare()));
+        shift(&mut self.starting, change, |s| {
+            s.slot().filter(|_| s.is_spare() && s.standing() == Standing::Starting)
+        });
         shift(&mut self.unmarked, change, |s| {
             s.slot().filter(|_| s.standing() == Standing::Allocated && !s.overflowed)
         });

@@ -11,16 +11,26 @@ use crate::{
     id::{ClusterUid, FleetUid, GatewayId, Position, WaiterId},
     location::Part,
     name::{Name, Namespace},
+    server::Server,
 };
+
+/// A request stands in the line of each state that it selects, so that an allocation, which puts an
+/// Allocated server on offer, need not pass those who want a Ready one. The namespace is None for one
+/// that follows policies, which may lead anywhere.
+type Line = (Option<Namespace>, SelectableState);
+
+fn lines(waiter: &Waiter) -> impl Iterator<Item = (Line, Position)> {
+    let namespace = waiter.request.policies.is_none().then_some(&waiter.namespace);
+    waiter.states().map(move |state| ((namespace.cloned(), state), waiter.place))
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Queue {
-    /// A request stands under each state that it selects, so that an allocation, which puts an
-    /// Allocated server on offer, need not pass those who want a Ready one.
-    lines: OrdMap<(SelectableState, Position), WaiterId>,
+    lines: OrdMap<(Line, Position), WaiterId>,
     all: OrdMap<Position, WaiterId>,
     by_gateway: OrdSet<(GatewayId, WaiterId)>,
     by_namespace: OrdMap<Namespace, u32>,
+    by_location: OrdSet<(FleetUid, Name, WaiterId)>,
     /// How many servers.
     wanted: OrdMap<(FleetUid, Name, Option<ClusterUid>), u32>,
 }
@@ -35,13 +45,13 @@ fn add<K: Ord + Clone>(sums: &mut OrdMap<K, u32>, key: K, amount: i32) {
 impl Queue {
     pub fn reindex(&mut self, before: Option<&Waiter>, after: Option<&Waiter>) {
         if let Some(waiter) = before {
-            waiter.states().for_each(|state| _ = self.lines.remove(&(state, waiter.place)));
+            lines(waiter).for_each(|place| _ = self.lines.remove(&place));
             self.all.remove(&waiter.place);
             self.by_gateway.remove(&(waiter.wait.gateway, waiter.id));
             self.count(waiter, -1);
         }
         if let Some(waiter) = after {
-            self.lines.extend(waiter.states().map(|state| ((state, waiter.place), waiter.id)));
+            self.lines.extend(lines(waiter).map(|place| (place, waiter.id)));
             self.all.insert(waiter.place, waiter.id);
             self.by_gateway.insert((waiter.wait.gateway, waiter.id));
             self.count(waiter, 1);
@@ -51,6 +61,9 @@ impl Queue {
     fn count(&mut self, waiter: &Waiter, step: i32) {
         add(&mut self.by_namespace, waiter.namespace.clone(), step);
         if let Some(aim) = &waiter.aim {
+            let key = (aim.fleet, aim.location.clone(), waiter.id);
+            let _ =
+                if step > 0 { self.by_location.insert(key) } else { self.by_location.remove(&key) };
             let servers = waiter.request.servers().cast_signed();
             add(&mut self.wanted, (aim.fleet, aim.location.clone(), aim.cluster), step * servers);
         }
@@ -62,17 +75,33 @@ impl State {
         self.objects.waiters.get(&id)
     }
 
-    /// In order, from a place on: all, or those who select servers in one state.
-    pub fn waiters_from(
+    /// In order, from a place on.
+    pub(crate) fn waiters_from(&self, place: Position) -> impl Iterator<Item = &Arc<Waiter>> {
+        self.queue.all.range(place..).filter_map(|(_, id)| self.waiter(*id))
+    }
+
+    /// The same, leaving out those who want a server in another state or namespace.
+    pub(crate) fn waiters_for(
         &self,
-        place: Position,
-        selecting: Option<SelectableState>,
+        server: &Server,
+        from: Position,
     ) -> impl Iterator<Item = &Arc<Waiter>> {
-        let line =
-            move |state| self.queue.lines.range((state, place)..=(state, Position(i64::MAX)));
-        let some = selecting.into_iter().flat_map(line).map(|(_, id)| id);
-        let all = selecting.is_none().then(|| self.queue.all.range(place..)).into_iter().flatten();
-        some.chain(all.map(|(_, id)| id)).filter_map(|id| self.waiter(*id))
+        let [mut own, mut any] = [Some(server.namespace.clone()), None].map(|namespace| {
+            let line = (namespace, SelectableState::of(server));
+            let rest = self.queue.lines.range((line.clone(), from)..=(line, Position(i64::MAX)));
+            rest.map(|((_, place), id)| (*place, *id)).peekable()
+        });
+        let merged = std::iter::from_fn(move || {
+            own.next_if(|first| any.peek().is_none_or(|other| first < other)).or_else(|| any.next())
+        });
+        merged.filter_map(|(_, id)| self.waiter(id))
+    }
+
+    /// Those who count as demand in a location.
+    pub(crate) fn waiters_on(&self, part: Part) -> impl Iterator<Item = &Arc<Waiter>> + use<'_> {
+        let key = |id| (part.fleet.uid, part.name.clone(), WaiterId(id));
+        let own = self.queue.by_location.range(key(Uuid::nil())..=key(Uuid::max()));
+        own.filter_map(|(.., id)| self.waiter(*id))
     }
 
     pub fn waiting_in(&self, namespace: &Namespace) -> usize {

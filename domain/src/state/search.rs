@@ -9,13 +9,12 @@ use std::{
 use super::{
     State,
     narrowing::{Narrowing, Slice},
-    pools::{Family, Gauge, Kin, Load, Node},
+    pools::{Gauge, Load, Node},
+    sources::{Source, Sources},
 };
 use crate::{
-    allocation::{Allocation, AllocationRequest, Itinerary, SelectableState, ServerSelector, Stop},
+    allocation::{Allocation, AllocationRequest, Itinerary, ServerSelector, Stop},
     counts::{MAX_TEXT_BYTES, Precedence},
-    id::FleetUid,
-    metadata::Labels,
     name::Namespace,
     selector::Requirement,
     server::Server,
@@ -25,8 +24,6 @@ use crate::{
 /// How many tests and pool look-ups one request may cost. It is decided under the log's lock, where
 /// everyone waits for it.
 pub const SEARCH_BUDGET: usize = 100_000;
-/// A list value that no more servers hold than this is looked up, not searched for.
-const FEW_HOLDERS: usize = 256;
 /// Reading this many list values costs as much as one test.
 const VALUES_PER_TEST: usize = 16;
 
@@ -40,30 +37,15 @@ pub enum Miss {
     TooLong,
 }
 
-struct Search<'a> {
-    state: &'a State,
-    request: &'a AllocationRequest,
+pub(super) struct Search<'a> {
+    pub state: &'a State,
+    pub request: &'a AllocationRequest,
     /// To this very request.
     given: &'a [Allocation],
     added_bytes: usize,
     budget: &'a mut usize,
     best: Option<Found<'a>>,
     miss: Miss,
-}
-
-/// Where in one namespace a selector's servers may be, in whatever cluster.
-enum Sources<'a> {
-    Few(Vec<&'a Arc<Server>>),
-    /// By preference.
-    Families(Vec<Source<'a>>),
-}
-
-struct Source<'a> {
-    preference: u32,
-    family: &'a Family,
-    kin: &'a Kin,
-    /// The requirements that its shared labels leave open.
-    open: Vec<&'a Requirement>,
 }
 
 /// What the servers that are being looked at must meet, and their cluster's turn.
@@ -148,98 +130,12 @@ impl State {
         }
         Err(search.miss)
     }
-
-    /// No more servers than this could be given to the request. It tests none of them.
-    pub(crate) fn supply(&self, itinerary: &Itinerary, request: &AllocationRequest) -> usize {
-        let requirements: Vec<_> =
-            request.selectors.iter().map(ServerSelector::requirements).collect();
-        let mut supply = 0;
-        for stops in itinerary.open.chunk_by(|one, other| one.namespace == other.namespace) {
-            let Some(&Stop { namespace, .. }) = stops.first() else { continue };
-            for state in [SelectableState::Ready, SelectableState::Allocated] {
-                for (_, kin) in self.families(namespace, state) {
-                    let selects = |(selector, terms): (&ServerSelector, &Vec<_>)| {
-                        selector.game_server_state == state
-                            && undecided(terms, &kin.labels).is_some()
-                    };
-                    if request.selectors.iter().zip(&requirements).any(selects) {
-                        supply +=
-                            stops.iter().filter_map(|s| kin.clusters.get(&s.uid())).sum::<usize>();
-                    }
-                }
-            }
-        }
-        supply
-    }
-
-    fn families<'a>(
-        &'a self,
-        namespace: &Namespace,
-        state: SelectableState,
-    ) -> impl Iterator<Item = (&'a Family, &'a Kin)> + use<'a> {
-        let namespace = namespace.clone();
-        let first =
-            Family { namespace: namespace.clone(), state, revision: None, shares_labels: false };
-        let from_first = self.pools.families.range(first..);
-        from_first
-            .take_while(move |(family, _)| family.namespace == namespace && family.state == state)
-    }
 }
 
 impl<'a> Search<'a> {
-    fn spend(&mut self, work: usize) -> Result<(), Miss> {
+    pub fn spend(&mut self, work: usize) -> Result<(), Miss> {
         *self.budget = self.budget.checked_sub(work.max(1)).ok_or(Miss::TooLong)?;
         Ok(())
-    }
-
-    fn sources(
-        &mut self,
-        namespace: &Namespace,
-        selector: &ServerSelector,
-        requirements: &'a [Requirement],
-    ) -> Result<Sources<'a>, Miss> {
-        let (state, wanted) = (self.state, selector.game_server_state);
-        let few = match &self.request.game_server_name {
-            Some(name) => Some(Vec::from_iter(state.server_named(namespace, name))),
-            None => self.few_holders(selector)?,
-        };
-        if let Some(mut servers) = few {
-            servers.retain(|server| {
-                (&server.namespace, SelectableState::of(server)) == (namespace, wanted)
-                    && server.is_available()
-            });
-            return Ok(Sources::Few(servers));
-        }
-        let mut sources = Vec::new();
-        for (family, kin) in state.families(namespace, wanted) {
-            self.spend(requirements.len())?;
-            let Some(open) = undecided(requirements, &kin.labels) else { continue };
-            let preference = self.preference(family.revision);
-            sources.extend(preference.map(|preference| Source { preference, family, kin, open }));
-        }
-        sources.sort_by_key(|source| source.preference);
-        Ok(Sources::Families(sources))
-    }
-
-    /// Between a fleet's revisions, this comes before every order but the request's own tiers. None
-    /// rules a server out.
-    fn preference(&self, revision: Option<(FleetUid, u32)>) -> Option<u32> {
-        revision.map_or(Some(0), |(fleet, number)| self.state.fleet(fleet)?.preference(number))
-    }
-
-    fn few_holders(
-        &mut self,
-        selector: &ServerSelector,
-    ) -> Result<Option<Vec<&'a Arc<Server>>>, Miss> {
-        for (key, value) in selector.wanted_values() {
-            let holders = self.state.holders.of(key, value).take(FEW_HOLDERS + 1);
-            let holders: Vec<_> = holders.filter_map(|uid| self.state.server(uid)).collect();
-            self.spend(holders.len())?;
-            if holders.len() <= FEW_HOLDERS {
-                return Ok(Some(holders));
-            }
-        }
-        Ok(None)
     }
 
     /// Each cluster has a turn of its own, unless the request orders all servers by their counts.
@@ -375,17 +271,4 @@ impl<'a> Search<'a> {
         }
         Ok(true)
     }
-}
-
-/// The requirements that a family's shared labels leave open, or None if they rule the family out.
-fn undecided<'r>(requirements: &'r [Requirement], shared: &Labels) -> Option<Vec<&'r Requirement>> {
-    let mut open = Vec::new();
-    for term in requirements {
-        if !shared.contains_key(&term.key) {
-            open.push(term);
-        } else if !term.holds(shared) {
-            return None;
-        }
-    }
-    Some(open)
 }

@@ -5,6 +5,7 @@ use stadion_domain::{
     command::Command,
     conditions::ConditionKind,
     drain::{DEADLINE_ANNOTATION, DrainRequest},
+    id::ServerUid,
     pod::Observation,
     refusal::Refusal,
     sdk::SdkCall,
@@ -109,6 +110,36 @@ fn a_pod_stays_pending_where_no_cluster_is_better_so_that_a_node_autoscaler_can_
     }
     world.wait(400);
     assert_eq!((world.spread(Starting, BOTH), events(&world, "ServerSpilled")), ([0, 1], 1));
+}
+
+#[test]
+fn a_cluster_in_which_servers_cannot_pull_their_image_keep_crashing_or_hang_is_given_up_too() {
+    type Fault = fn(&mut World, ServerUid);
+    let faults: [(Fault, i64); 3] = [
+        (
+            |world, uid| {
+                _ = world.observe(uid, Observation::Stalled(Some("ImagePullBackOff: 503".into())))
+            },
+            30,
+        ),
+        (World::crash, 1),
+        (|_, _| {}, 120),
+    ];
+    for (fault, seconds) in faults {
+        let mut world = running(json!({}), 1);
+        world.scale("duel", 2);
+        for _ in 0..2 {
+            for uid in world.in_state(ServerState::Creating) {
+                world.create_pod(uid);
+                fault(&mut world, uid);
+            }
+            world.settle();
+        }
+        world.wait(seconds - 1);
+        assert_eq!(world.spread(Starting, ["cloud"]), [0]);
+        world.wait(1);
+        assert_eq!(world.spread(Starting, BOTH), [0, 1], "after {seconds} s");
+    }
 }
 
 #[test]
@@ -220,7 +251,12 @@ fn a_fleet_that_gains_locations_keeps_its_servers_until_the_new_ones_are_ready()
     let mut world = regions();
     world.apply(fleet("duel", 4));
     world.converge();
-    world.apply(located(json!([{"name": "eu"}, {"name": "us"}])));
+    // With no size given, they share the one that it had.
+    world.apply(with(
+        located(json!([{"name": "eu"}, {"name": "us"}])),
+        "spec.replicas",
+        json!(null),
+    ));
     for _ in 0..4 {
         assert_eq!(world.fleet("duel").tally().ready, 4);
         world.start_on("a");

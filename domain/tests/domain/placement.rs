@@ -93,6 +93,7 @@ fn bad_input_is_refused_by_name() {
         (json!({"count": 0}), "count: must be from 1 to 100"),
         (json!({"count": 2, "gameServerName": "a"}), "count: must be 1 with gameServerName"),
         (json!({"waitSeconds": 86_400}), "waitSeconds: must be from 0 to 600"),
+        (json!({"count": 99_999_999_999_u64}), "count: must be a far smaller number"),
         (json!({"claimSeconds": 0}), "claimSeconds: must be from 1 to 3600"),
         (
             json!({"waitSeconds": 1, "metadata": {"annotations": {"a": "x".repeat(70_000)}}}),
@@ -141,7 +142,11 @@ fn a_policy_is_chosen_by_its_labels_and_may_lead_to_another_namespace() {
     let by =
         |selector| json!({"multiClusterSetting": {"enabled": true, "policySelector": selector}});
     let given = world.allocate(by(json!({"matchLabels": {"tier": "gold"}}))).unwrap();
-    assert_eq!((&*given.namespace, given.cluster.as_deref()), ("far", Some("us-1")));
+    assert_eq!(
+        (&*given.namespace, given.game_server_namespace.as_deref()),
+        ("default", Some("far"))
+    );
+    assert_eq!(given.cluster.as_deref(), Some("us-1"));
     let refusal = world.allocate(by(json!({"matchLabels": {"tier": "tin"}}))).unwrap_err();
     assert!(refusal.to_string().contains("policySelector: matches no GameServerAllocationPolicy"));
     assert!(

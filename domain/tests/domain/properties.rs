@@ -210,5 +210,6 @@ proptest! {
 fn chance_reaches_every_type_of_event() {
     let reached: BTreeSet<&str> =
         after(0..20_000).log.iter().map(|record| (&record.event).into()).collect();
-    assert_eq!(reached, Event::VARIANTS.iter().copied().collect());
+    let missed = Vec::from_iter(Event::VARIANTS.iter().filter(|kind| !reached.contains(*kind)));
+    assert!(missed.is_empty(), "{missed:?}");
 }

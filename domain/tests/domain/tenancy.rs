@@ -88,7 +88,9 @@ fn a_server_is_replaced_once_the_last_of_its_allocations_is_released() {
     let first = world.allocate(json!({})).unwrap();
     let second = world.allocate(json!({"selectors": [{"gameServerState": "Allocated"}]})).unwrap();
     assert_eq!(release(&mut world, &first), ["AllocationReleased"]);
-    assert!(release(&mut world, &first).is_empty());
+    assert_eq!(release(&mut world, &first), ["AllocationReleased"], "a repeat counts once");
+    // A game may well call this on every match.
+    world.call(first.game_server_uid, SdkCall::Allocate);
     assert_eq!(release(&mut world, &second), ["AllocationReleased", "ServerShutDown"]);
     world.converge();
     assert_eq!(world.fleet("duel").tally().ready, 1);
@@ -100,11 +102,28 @@ fn a_release_never_ends_another_match_on_the_same_server() {
     let old = world.allocate(json!({})).unwrap();
     world.call(old.game_server_uid, SdkCall::Ready { seen: Some(old.id) });
     let mut open = vec![world.allocate(json!({})).unwrap()];
-    assert!(release(&mut world, &old).is_empty());
+    assert_eq!(release(&mut world, &old), ["AllocationReleased"]);
 
     // With more than it keeps track of, it cannot tell which is the last.
     let joining = json!({"selectors": [{"gameServerState": "Allocated"}]});
     open.extend((0..70).map(|_| world.allocate(joining.clone()).unwrap()));
     open.iter().skip(1).for_each(|given| _ = release(&mut world, given));
     assert_eq!(world.server(old.game_server_uid).state, ServerState::Allocated);
+}
+
+#[test]
+fn a_claim_never_ends_the_match_of_one_who_joined_without_it_or_with_a_longer_one() {
+    let mut world = running(1);
+    let first = world.allocate(json!({"claimSeconds": 30})).unwrap();
+    let mut join = |seconds: Option<u32>| {
+        let body =
+            json!({"claimSeconds": seconds, "selectors": [{"gameServerState": "Allocated"}]});
+        let server = world.allocate(body).unwrap().game_server_uid;
+        world.server(server).claim.map(|claim| claim.seconds)
+    };
+    assert_eq!([Some(5), Some(60), None].map(&mut join), [Some(30), Some(60), None]);
+    assert_eq!(
+        world.call(first.game_server_uid, SdkCall::ExpireClaim { allocation: first.id }),
+        ["SdkCallIgnored"]
+    );
 }

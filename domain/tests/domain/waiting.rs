@@ -15,7 +15,7 @@ use stadion_domain::{
 };
 use uuid::Uuid;
 
-use crate::world::{GATEWAY, World, autoscaler, buffer, fleet, in_region, request, with};
+use crate::world::{GATEWAY, World, autoscaler, buffer, fleet, in_region, policy, request, with};
 
 const REGIONS: [&str; 2] = ["eu-1", "us-1"];
 
@@ -197,4 +197,29 @@ fn the_queue_is_bounded_and_many_who_do_not_fit_only_delay_one_who_does() {
     world.start_on("a");
     (0..4).for_each(|_| world.wait(1));
     assert_eq!(served(&world), [last]);
+}
+
+#[test]
+fn one_who_needs_all_that_a_location_may_have_stays_there_while_they_start_one_by_one() {
+    for body in [json!({}), in_regions(&["us", "eu"])] {
+        let mut world = asleep(json!([{"name": "eu"}, {"name": "us"}]), 3);
+        queue(&mut world, 1, with(body, "count", json!(3)));
+        for _ in 0..3 {
+            world.start_on("a");
+            world.wait(1);
+        }
+        assert_eq!((served(&world), world.state.objects().servers.len()), (vec![1], 3));
+    }
+}
+
+#[test]
+fn one_who_follows_policies_keeps_their_turn_among_those_of_the_servers_own_namespace() {
+    let mut world = World::new();
+    world.apply(fleet("duel", 3));
+    world.apply(policy("only", "main", 0, 1));
+    for (number, enabled) in [(1, false), (2, true), (3, false)] {
+        queue(&mut world, number, json!({"multiClusterSetting": {"enabled": enabled}}));
+    }
+    world.converge();
+    assert_eq!(served(&world), [1, 2, 3]);
 }

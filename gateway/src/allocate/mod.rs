@@ -34,9 +34,15 @@ pub(crate) async fn allocate(
         log.submit(Submission { key, ..caller.submission(command) }).await.map_err(ApiError::from)
     };
     caller.app.metrics.note_allocation(request, &result, started.elapsed());
-    result.map_err(|error| match error.problem().is(ProblemKind::NoServerAvailable) {
-        true => error.explained(log.read(|state| explain(state, (namespace, request), &[]))),
-        false => error,
+    result.map_err(|error| {
+        if !error.problem().is(ProblemKind::NoServerAvailable) {
+            return error;
+        }
+        let mut explanation = log.read(|state| explain(state, (namespace, request), &[]));
+        if let seconds @ 1.. = request.wait_seconds {
+            explanation.message.insert_str(0, &format!("after a wait of {seconds} s, "));
+        }
+        error.explained(explanation)
     })
 }
 

@@ -38,6 +38,8 @@ list_query!(ServerQuery {
     /// The fleet that owns them, whatever their labels say.
     #[param(value_type = Option<String>)]
     fleet: Option<Name>,
+    #[param(value_type = Option<String>)]
+    cluster: Option<Name>,
     #[param(inline)]
     state: Option<ServerState>,
 });
@@ -54,8 +56,8 @@ pub(super) async fn list_game_servers(
     Params(InNamespace { namespace }, query): Params<InNamespace, ServerQuery>,
 ) -> Reply {
     caller.may_in(Action::Read, &namespace)?;
-    let (fleet, state) = (query.fleet.clone(), query.state);
-    let selection = Selection { namespace: Some(namespace), fleet, state, ..query.page() };
+    let (fleet, cluster, state) = (query.fleet.clone(), query.cluster.clone(), query.state);
+    let selection = Selection { namespace: Some(namespace), fleet, cluster, state, ..query.page() };
     caller.show(&mut HttpResponse::Ok(), &read(&caller, &selection).await?)
 }
 

@@ -72,6 +72,15 @@ impl AutoscalerStatus {
                 problem,
             }
         });
+        let unknown_location = || {
+            let (settings, named) = (&fleet?.settings, autoscaler.spec.locations.iter());
+            let name =
+                named.filter_map(|one| one.name.as_ref()).find(|name| !settings.lists(name))?;
+            Some(
+                format!("it has a policy for {name}, which is not one of its fleet's locations")
+                    .into(),
+            )
+        };
         let delay = SignedDuration::from_secs(autoscaler.spec.scale_down_delay_seconds.into());
         Self {
             current_replicas: fleet.map_or(0, |fleet| fleet.tally().replicas()),
@@ -85,7 +94,7 @@ impl AutoscalerStatus {
                 .find_map(|one| one.policy.as_deref())
                 .unwrap_or_default()
                 .to_owned(),
-            problem: verdicts().find_map(|one| one.problem.clone()),
+            problem: verdicts().find_map(|one| one.problem.clone()).or_else(unknown_location),
             scale_down_time: verdicts().find_map(|one| one.hold?.since.checked_add(delay).ok()),
             locations: locations.collect(),
         }

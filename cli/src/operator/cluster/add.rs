@@ -46,7 +46,7 @@ pub(crate) struct Add {
     /// After this much more, its unused servers are replaced elsewhere [default: 60s]
     #[arg(long, value_parser = duration, value_name = "TIME")]
     grace: Option<SignedDuration>,
-    /// How long a pod may wait for a node before its server moves to another cluster [default: 30s]
+    /// How long a pod may be stalled, as for a node, before its server moves to another cluster [default: 30s]
     #[arg(long, value_parser = duration, value_name = "TIME")]
     spill: Option<SignedDuration>,
     /// Let its agent run games as processes on its own machine, unconfined

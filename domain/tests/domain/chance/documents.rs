@@ -46,6 +46,14 @@ impl Chance {
         self.declare(json!({"apiVersion": "agones.dev/v1", "kind": kind, "metadata": metadata, "spec": spec}))
     }
 
+    pub(super) fn relabel(&mut self, state: &State) -> Option<Command> {
+        let server =
+            self.pick(state.objects().servers.values().filter(|one| one.fleet.is_none()))?;
+        let template = state.objects().template_of(server)?;
+        let metadata = json!({"name": server.name, "labels": self.labels(), "annotations": template.metadata.annotations});
+        Some(self.declare(json!({"apiVersion": "agones.dev/v1", "kind": "GameServer", "metadata": metadata, "spec": template.spec})))
+    }
+
     pub fn locations(&mut self) -> Value {
         let anywhere = json!({"name": "all", "clusterSelector": {}, "replicas": self.below(3)});
         let choices = [json!([{"name": "r0"}, {"name": "r1"}]), json!([{"name": "r0"}, anywhere])];

@@ -66,7 +66,8 @@ impl Chance {
                 {
                     self.for_cluster(state)
                 }
-                0..7 => Some(self.apply()),
+                0..6 => Some(self.apply()),
+                6 => self.relabel(state),
                 7..11 => self.for_fleet(state),
                 11..16 => self.for_cluster(state),
                 16..18 => self.for_token(state),
@@ -86,6 +87,9 @@ impl Chance {
         let found = self.pick(state.objects().fleets.values())?;
         let fleet = target(&found.namespace, &found.name);
         Some(match self.below(16) {
+            _ if found.rolled_back.is_some() => {
+                Command::UndoRollout { fleet, uid: found.uid, revision: found.current.clone() }
+            }
             3 => Command::PauseRollout(fleet),
             4..7 => Command::ResumeRollout(fleet),
             7 => Command::UndoRollout {

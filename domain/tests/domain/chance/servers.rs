@@ -47,7 +47,7 @@ impl Chance {
         match server.goal() {
             Goal::Remove => observe(state, server, Observation::Gone),
             Goal::Run if server.pod == Binding::Unbound => observe(state, server, self.created()),
-            Goal::Run if server.unschedulable_since.is_some() && self.below(8) > 0 => None,
+            Goal::Run if server.lacks_node() && self.below(8) > 0 => None,
             Goal::Run if server.site.is_none() && self.below(12) == 0 => {
                 observe(state, server, Observation::Stalled(Some("Unschedulable: full".into())))
             }
