@@ -83,7 +83,9 @@ async fn the_printed_lines_allocate_and_play_and_ctrl_c_leaves_no_process() {
     assert!(dev.run("get fleets").error().contains("start `stadion dev`"));
 
     dev.start_again().await;
-    assert_eq!(play(&dev.api.allocate().await.is(201), "again").await, "ACK: again");
+    let line = dev.process.line_after("Allocate a server:\n").await;
+    let allocation: Value = serde_json::from_str(&shell(&line)).unwrap();
+    assert_eq!(play(&allocation, "again").await, "ACK: again");
 }
 
 #[tokio::test]

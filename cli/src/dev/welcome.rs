@@ -25,9 +25,9 @@ pub(super) async fn await_clusters(log: Log, clusters: &[Name], start: Position)
     let is_new = |link: Link| link.generation() > Some(start);
     let is_back = |state: &State, name| {
         state.cluster_named(name).is_some_and(|cluster| {
-            let mut servers = state.servers_on(cluster.uid);
-            is_new(cluster.agent)
-                && servers.all(|one| !state.is_offered(one) || is_new(one.sidecar))
+            let mut games =
+                state.servers_on(cluster.uid).filter(|one| one.first_ready_at.is_some());
+            is_new(cluster.agent) && games.all(|one| !one.is_live() || is_new(one.sidecar))
         })
     };
     settle(log, |state| clusters.iter().all(|name| is_back(state, name))).await;
