@@ -8,6 +8,7 @@ use stadion_protocol::rest::{FleetAutoscaler, Page};
 use super::{
     apply,
     params::{Conditional, InNamespace, Named, Paged, page},
+    record,
 };
 use crate::{
     auth::Caller,
@@ -120,6 +121,5 @@ pub(super) async fn delete_autoscaler(
     request: HttpRequest,
 ) -> Reply {
     caller.may_in(Action::Operate, &path.namespace)?;
-    caller.submit(Command::DeleteAutoscaler(path.target(&request)?)).await?;
-    Ok(HttpResponse::NoContent().finish())
+    record(&caller, Command::DeleteAutoscaler(path.target(&request)?)).await
 }

@@ -19,7 +19,7 @@ use utoipa::IntoParams;
 
 use super::{
     params::{Conditional, Forced, Paged, page},
-    tokens,
+    record, tokens,
 };
 use crate::{
     auth::Caller,
@@ -187,6 +187,5 @@ pub(super) async fn delete_cluster(
 ) -> Reply {
     caller.may_everywhere(Action::Administer)?;
     let (precondition, force) = (precondition(&request)?, force.unwrap_or_default());
-    caller.submit(Command::DeleteCluster { name, precondition, force }).await?;
-    Ok(HttpResponse::NoContent().finish())
+    record(&caller, Command::DeleteCluster { name, precondition, force }).await
 }

@@ -1,6 +1,6 @@
 //! Draining fleets, servers, nodes and clusters; cordoning clusters; and quarantining servers.
 
-use actix_web::{HttpRequest, HttpResponse, delete, put, web::Payload};
+use actix_web::{HttpRequest, delete, put, web::Payload};
 use serde::Deserialize;
 use stadion_domain::{
     access::Action,
@@ -13,10 +13,11 @@ use utoipa::{IntoParams, IntoResponses};
 use super::{
     clusters::ClusterPath,
     params::{Conditional, Named},
+    record,
 };
 use crate::{
     auth::Caller,
-    error::Reply,
+    error::{ApiError, Reply},
     input::{self, Params},
 };
 
@@ -53,9 +54,8 @@ enum Recorded {
     Changed,
 }
 
-async fn record(caller: &Caller, command: Command) -> Reply {
-    caller.submit(command).await?;
-    Ok(HttpResponse::NoContent().finish())
+async fn terms(request: &HttpRequest, payload: Payload) -> Result<DrainRequest, ApiError> {
+    Ok(DrainRequest::parse(input::options(request, payload).await?)?)
 }
 
 /// Drain a fleet
@@ -71,7 +71,7 @@ pub(super) async fn drain_fleet(
     payload: Payload,
 ) -> Reply {
     caller.may_in(Action::Operate, &path.namespace)?;
-    let drain = Some(DrainRequest::parse(input::options(&request, payload).await?)?);
+    let drain = Some(terms(&request, payload).await?);
     record(&caller, Command::DrainFleet(path.target(&request)?, drain)).await
 }
 
@@ -99,7 +99,7 @@ pub(super) async fn drain_game_server(
     payload: Payload,
 ) -> Reply {
     caller.may_in(Action::Operate, &path.namespace)?;
-    let drain = Some(DrainRequest::parse(input::options(&request, payload).await?)?);
+    let drain = Some(terms(&request, payload).await?);
     record(&caller, Command::DrainServer(path.target(&request)?, drain)).await
 }
 
@@ -129,7 +129,7 @@ pub(super) async fn drain_node(
     payload: Payload,
 ) -> Reply {
     caller.may_everywhere(Action::Operate)?;
-    let drain = Some(DrainRequest::parse(input::options(&request, payload).await?)?);
+    let drain = Some(terms(&request, payload).await?);
     record(&caller, path.drain(drain)).await
 }
 
@@ -174,7 +174,7 @@ pub(super) async fn drain_cluster(
     payload: Payload,
 ) -> Reply {
     caller.may_everywhere(Action::Operate)?;
-    let drain = Some(DrainRequest::parse(input::options(&request, payload).await?)?);
+    let drain = Some(terms(&request, payload).await?);
     record(&caller, Command::DrainCluster(path.name, drain)).await
 }
 

@@ -19,11 +19,15 @@ mod tokens;
 use std::sync::LazyLock;
 
 use actix_web::{HttpRequest, HttpResponse, ResponseError, http::header::ALLOW};
+use stadion_domain::command::Command;
 use stadion_protocol::{allocator::REST_PATH, proto_json::Failure, rest::ProblemKind};
 use utoipa::openapi::OpenApi;
 use utoipa_actix_web::service_config::ServiceConfig;
 
-use crate::error::ApiError;
+use crate::{
+    auth::Caller,
+    error::{ApiError, Reply},
+};
 
 /// Only `service` puts a route into the OpenAPI description, from which the test of roles takes
 /// its list.
@@ -109,4 +113,10 @@ pub(crate) async fn unknown(request: HttpRequest) -> HttpResponse {
         response.headers_mut().insert(ALLOW, allowed);
     }
     response
+}
+
+/// For a command whose only answer is that it is in the log.
+async fn record(caller: &Caller, command: Command) -> Reply {
+    caller.submit(command).await?;
+    Ok(HttpResponse::NoContent().finish())
 }

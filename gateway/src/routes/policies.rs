@@ -8,6 +8,7 @@ use stadion_protocol::rest::{AllocationPolicy, Page};
 use super::{
     apply,
     params::{Conditional, InNamespace, Named, Paged, page},
+    record,
 };
 use crate::{
     auth::Caller,
@@ -102,6 +103,5 @@ pub(super) async fn delete_allocation_policy(
     request: HttpRequest,
 ) -> Reply {
     caller.may_in(Action::Operate, &path.namespace)?;
-    caller.submit(Command::DeletePolicy(path.target(&request)?)).await?;
-    Ok(HttpResponse::NoContent().finish())
+    record(&caller, Command::DeletePolicy(path.target(&request)?)).await
 }

@@ -11,7 +11,10 @@ use stadion_domain::{
 };
 use stadion_protocol::rest::{IssuedToken, Page, TokenInfo, TokenRequest};
 
-use super::params::{ById, Paged, page};
+use super::{
+    params::{ById, Paged, page},
+    record,
+};
 use crate::{
     auth::Caller,
     error::{ApiError, Reply},
@@ -110,6 +113,5 @@ pub(super) async fn issue(caller: &Caller, command: Command) -> Reply {
 #[delete("/v1/tokens/{id}")]
 pub(super) async fn revoke_token(caller: Caller, Params(ById { id }, _): Params<ById>) -> Reply {
     caller.may(Action::Administer)?;
-    caller.submit(Command::RevokeToken(TokenId(id))).await?;
-    Ok(HttpResponse::NoContent().finish())
+    record(&caller, Command::RevokeToken(TokenId(id))).await
 }
