@@ -150,7 +150,9 @@ pub fn servers(
     fn key(server: &Server) -> SortKey<'_> {
         (&server.name, server.uid.0)
     }
-    let selected = |uid| state.server(uid).filter(|server| selection.admits_server(server));
+    let is_selected =
+        |server: &&Arc<Server>| server.namespace == *namespace && selection.admits_server(server);
+    let selected = |uid| state.server(uid).filter(is_selected);
     match few_candidates(state, namespace, selection) {
         Some(uids) => selection.sorted_page(uids.into_iter().filter_map(selected), key),
         None => {

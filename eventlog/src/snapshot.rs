@@ -80,19 +80,22 @@ pub(crate) async fn load(connection: &mut PgConnection) -> Result<Tip, LogError>
 
 /// Saves a snapshot if the previous snapshot is at least `spacing` events old. Returns whether it did.
 pub(crate) async fn save(database: &Database, tip: Tip, spacing: i64) -> Result<bool, LogError> {
+    let Tip { state, hash, format_level, .. } = tip;
+    let (position, objects) = (state.position().0, state.objects().clone());
+    // Its indexes would be kept in memory, beside newer copies, for as long as the snapshot takes.
+    drop(state);
     let last: Option<i64> = sqlx::query_scalar(
         "SELECT position FROM snapshots JOIN events USING (position, hash) WHERE format = $1",
     )
     .bind(Objects::FORMAT)
     .fetch_optional(database.pool())
     .await?;
-    let (position, hash) = (tip.state.position().0, tip.hash);
     // Archiving deletes the snapshots that the checkpoint has overtaken, and the checkpoint serves as well.
     let last = last.unwrap_or(0).max(Checkpoint::position(database.pool()).await?.0);
     if position - last < spacing {
         return Ok(false);
     }
-    let objects = spawn_blocking(move || encode(tip.state.objects(), tip.format_level)).await?;
+    let objects = spawn_blocking(move || encode(&objects, format_level)).await?;
     let objects = objects.map_err(serde_json::Error::io)?;
     sqlx::query(
         "INSERT INTO snapshots VALUES ($1, $2, $3, $4) ON CONFLICT (format) DO UPDATE

@@ -1,6 +1,7 @@
 //! Listening, with or without TLS, and stopping gracefully.
 
 use std::{
+    future::ready,
     io,
     net::{SocketAddr, TcpListener},
     sync::Arc,
@@ -8,10 +9,11 @@ use std::{
 };
 
 use actix_web::{
-    HttpServer,
+    HttpResponse, HttpServer,
     dev::Server,
+    http::header::ContentType,
     middleware::from_fn,
-    web::{Data, ServiceConfig},
+    web::{Bytes, Data, ServiceConfig},
 };
 use futures::future::OptionFuture;
 use stadion_eventlog::Log;
@@ -108,12 +110,16 @@ impl Gateway {
             metrics.record_transition(transition);
             state_changes.publish(transition);
         });
-        let (shared, spec) = (app.clone(), crate::openapi());
+        // Each worker would otherwise keep several copies of the spec's tree, of some megabytes each.
+        let spec = Bytes::from(serde_json::to_vec(&crate::openapi()).map_err(StartError::Spec)?);
+        let shared = app.clone();
         let server = HttpServer::new(move || {
             // The validator is an outside service, which the page must not call.
             let config = utoipa_swagger_ui::Config::from("/openapi.json").validator_url("none");
-            let docs =
-                SwaggerUi::new("/docs/{_:.*}").url("/openapi.json", spec.clone()).config(config);
+            let spec = spec.clone();
+            let serve_spec = move || {
+                ready(HttpResponse::Ok().content_type(ContentType::json()).body(spec.clone()))
+            };
             actix_web::App::new()
                 .into_utoipa_app()
                 .configure(routes::configure)
@@ -122,7 +128,8 @@ impl Gateway {
                 .wrap(from_fn(observe))
                 .configure(front_page)
                 .service(actix_web::web::redirect("/docs", "docs/"))
-                .service(docs)
+                .service(actix_web::web::resource("/openapi.json").get(serve_spec))
+                .service(SwaggerUi::new("/docs/{_:.*}").config(config))
                 .default_service(actix_web::web::to(crate::unknown_route::unknown))
         })
         .disable_signals()

@@ -14,6 +14,8 @@ pub enum StartError {
     Tls(#[from] TlsError),
     #[error("the OIDC issuer cannot be called: {0}")]
     Oidc(#[from] stadion_client::ClientError),
+    #[error("the OpenAPI spec cannot be written as JSON: {0}")]
+    Spec(serde_json::Error),
     #[error("the metrics cannot be set up: {0}")]
     Metrics(#[from] prometheus::Error),
 }

@@ -2,6 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
+use jiff::Timestamp;
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -55,6 +56,14 @@ uid!(
     /// One command. All the events that it caused share this id.
     CommandId
 );
+
+impl AllocationId {
+    /// Sorts by time, so that each new allocation goes to the end of the indexes of ids.
+    pub fn new(time: Timestamp, entropy: &mut dyn Rng) -> Self {
+        let milliseconds = time.as_millisecond().unsigned_abs();
+        Self(uuid::Builder::from_unix_timestamp_millis(milliseconds, &entropy.random()).into_uuid())
+    }
+}
 
 /// An event's position in the log. The first is 1, and positions are consecutive, except that a restore
 /// leaves a gap.

@@ -95,7 +95,11 @@ impl Extend<Entry> for Labels {
 /// Of entries with the same key, the last is kept.
 impl FromIterator<Entry> for Labels {
     fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
-        Self::from_sorted(BTreeMap::from_iter(entries).into_iter().collect())
+        let mut entries = Vec::from_iter(entries);
+        entries.reverse();
+        entries.sort_by(|(one, _), (other, _)| one.cmp(other));
+        entries.dedup_by(|(later, _), (first, _)| later == first);
+        Self::from_sorted(entries)
     }
 }
 

@@ -1,7 +1,9 @@
-//! Names, by Kubernetes's rules, since most of them end up on a pod.
+//! Names, by Kubernetes's rules, since most of them end up on a pod. Each is one pointer wide, because servers and their
+//! indexes hold millions.
 
-use std::{fmt, ops::Deref, str::FromStr, sync::Arc};
+use std::{fmt, ops::Deref, str::FromStr};
 
+use arcstr::{ArcStr, literal};
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -98,7 +100,7 @@ macro_rules! checked_text {
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
         #[serde(try_from = "String")]
         #[schema(value_type = String)]
-        pub struct $name(Arc<str>);
+        pub struct $name(ArcStr);
 
         impl FromStr for $name {
             type Err = BadName;
@@ -133,7 +135,7 @@ macro_rules! checked_text {
         /// The name `default`.
         impl Default for $name {
             fn default() -> Self {
-                Self("default".into())
+                Self(literal!("default"))
             }
         }
     };
@@ -154,7 +156,7 @@ checked_text!(
 impl Name {
     /// The name that sorts before all others.
     pub fn first() -> Self {
-        Self("0".into())
+        Self(literal!("0"))
     }
 
     /// For `skip_serializing_if`.
@@ -206,12 +208,16 @@ impl TryFrom<String> for NamePrefix {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(from = "String")]
 #[schema(value_type = String)]
-pub struct Text(Arc<str>);
+pub struct Text(ArcStr);
 
 impl From<&str> for Text {
     fn from(text: &str) -> Self {
+        const MAX_CHARACTERS: usize = 1024;
+        if text.len() <= MAX_CHARACTERS && !text.contains('\0') {
+            return Self(text.into());
+        }
         let storable = |c| if c == '\0' { char::REPLACEMENT_CHARACTER } else { c };
-        Self(text.chars().take(1024).map(storable).collect::<String>().into())
+        Self(text.chars().take(MAX_CHARACTERS).map(storable).collect::<String>().into())
     }
 }
 

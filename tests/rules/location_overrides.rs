@@ -37,7 +37,7 @@ fn eu(shard: &str) -> Value {
 
 /// What the cluster's agent is asked to put in each new pod.
 fn pod_env(world: &World, cluster: &str) -> Vec<String> {
-    let (servers, _) = world.state.diff_for(world.cluster(cluster).uid, &State::default());
+    let (servers, _) = world.agent_update(world.cluster(cluster).uid, &State::default());
     let env = |template| {
         let template = json!(template);
         let variables =

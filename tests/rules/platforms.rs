@@ -80,7 +80,7 @@ fn only_an_agent_that_protects_occupied_servers_hears_of_allocations() {
         world.converge();
         let before = world.state.clone();
         world.take().unwrap();
-        let (news, _) = world.state.diff_for(cluster, &before);
+        let (news, _) = world.agent_update(cluster, &before);
         assert_eq!(Vec::from_iter(news.iter().map(|server| server.occupied)), heard);
         assert_eq!(world.state.has_diff_for(cluster, &before), !heard.is_empty());
     }

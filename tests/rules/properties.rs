@@ -265,7 +265,7 @@ proptest! {
             for cluster in world.state.clusters().map(|cluster| cluster.uid) {
                 let known = told.entry(cluster).or_default();
                 if world.state.has_diff_for(cluster, &earlier) {
-                    let (changed, removed) = world.state.diff_for(cluster, &earlier);
+                    let (changed, removed) = world.agent_update(cluster, &earlier);
                     known.retain(|uid, _| !removed.contains(uid));
                     known.extend(changed.into_iter().map(|server| (server.uid, essence(server))));
                 }

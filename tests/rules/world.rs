@@ -24,10 +24,10 @@ use stadion_model::{
     cluster::{AgentProfile, Cluster},
     event::{FORMAT_LEVEL, Record},
     fleet::{ConditionKind, Fleet},
-    id::{GatewayId, PodUid, ServerUid},
+    id::{ClusterUid, GatewayId, PodUid, ServerUid},
     name::Namespace,
     outcome::Outcome,
-    pod::{NodeAddress, Observation, PodExit, PodGoal, TypedAddress},
+    pod::{DesiredServer, NodeAddress, Observation, PodExit, PodGoal, TypedAddress},
     sdk::{NumberedCall, SdkCall},
     server::{Server, ServerPhase, ServerState},
     spec::Kind,
@@ -191,7 +191,7 @@ impl World {
             self.log.push(record.clone());
         }
         if let Some(mut written) = before.filter(|_| self.state.objects().servers.len() < 100) {
-            // The log's writer takes this shortcut, so it is its result whose indexes are checked.
+            // The log's writer uses `apply_to`, which must give the same state as applying each event.
             assert_eq!(decision.apply_to(&mut written), transitions);
             assert!(
                 written.position() == self.state.position()
@@ -296,6 +296,16 @@ impl World {
     pub fn spread<const N: usize>(&self, phase: ServerPhase, clusters: [&str; N]) -> [usize; N] {
         let servers = |name| self.state.servers_on(self.cluster(name).uid);
         clusters.map(|name| servers(name).filter(|server| server.phase() == phase).count())
+    }
+
+    /// The changed and the removed servers to send to an agent that was last synced at `earlier`.
+    pub fn agent_update(
+        &self,
+        cluster: ClusterUid,
+        earlier: &State,
+    ) -> (Vec<DesiredServer>, Vec<ServerUid>) {
+        let changed = self.state.synced_pods(cluster).changed_since(&earlier.synced_pods(cluster));
+        self.state.desired_servers(&changed)
     }
 
     pub fn server(&self, uid: ServerUid) -> Arc<Server> {

@@ -162,7 +162,7 @@ fn allocate_one(
         chosen_by: Some(describe_choice(request, &server).into()),
         source: candidate.and_then(|candidate| candidate.remote_source(request)).map(Text::from),
     };
-    let id = AllocationId::random(draft.entropy);
+    let id = AllocationId::new(draft.now, draft.entropy);
     let record =
         draft.emit(Subject { allocation: Some(id), waiter, ..Subject::from(&*server) }, event);
     Ok(allocation_from(id, record, &server_after(&server, record)))

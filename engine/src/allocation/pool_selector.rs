@@ -7,7 +7,7 @@ use stadion_model::{
     selector::{Operator, Requirement},
 };
 
-use crate::state::{CountKey, Pool, PoolFilter, Pools, RevisionGroup};
+use crate::state::{CountKey, Pool, PoolFilter, PoolKey, Pools, RevisionGroup};
 
 /// A counter or list with more distinct levels than this is not used as an index: listing them is a scan.
 const MAX_LEVELS: usize = 1024;
@@ -23,15 +23,18 @@ pub(super) struct PoolSelector<'a> {
 }
 
 fn server_count(pools: &[FilteredPool]) -> usize {
-    pools.iter().map(|(_, pool)| pool.size).sum()
+    pools.iter().map(|(_, pool)| pool.size()).sum()
 }
 
 impl<'a> PoolSelector<'a> {
+    fn key(&self, filter: PoolFilter) -> PoolKey {
+        PoolKey { cluster: self.cluster, group: self.group.clone(), filter }
+    }
+
     fn pool(&mut self, filter: PoolFilter) -> Option<FilteredPool<'a>> {
         self.lookups += 1;
-        let ((.., filter), pool) =
-            self.pools.pools.get_key_value(&(self.cluster, self.group.clone(), filter))?;
-        Some((filter, pool))
+        let (key, pool) = self.pools.pools.get_key_value(&self.key(filter))?;
+        Some((&key.filter, pool))
     }
 
     fn levels(
@@ -40,14 +43,10 @@ impl<'a> PoolSelector<'a> {
         from: i64,
     ) -> impl Iterator<Item = FilteredPool<'a>> + use<'a> {
         let key = |available, count| {
-            (
-                self.cluster,
-                self.group.clone(),
-                PoolFilter::Level(count_key.clone(), Level { available, count }),
-            )
+            self.key(PoolFilter::Level(count_key.clone(), Level { available, count }))
         };
         let pools = self.pools.pools.range(key(from, i64::MIN)..=key(i64::MAX, i64::MAX));
-        pools.map(|((.., filter), pool)| (filter, pool))
+        pools.map(|(key, pool)| (&key.filter, pool))
     }
 
     /// Pools that cover every server whose counter or list is within `bounds`. None above `MAX_LEVELS`.

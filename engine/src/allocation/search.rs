@@ -312,12 +312,11 @@ impl<'a> Search<'a, '_> {
             && !(packed && criteria.selector.players.is_some());
         for node in self.state.pools.ranked_nodes(pool, self.request.scheduling) {
             let is_beaten =
-                |best: &Best| (best.node.0, &best.node.1) < (self.state.pools.load(node), node);
+                |best: &Best| (best.node.0, &best.node.1) < (self.state.pools.load(&node), &node);
             if packed && self.best.as_ref().is_some_and(is_beaten) {
                 break;
             }
-            let members = pool.nodes.get(node).into_iter().flatten();
-            for server in members.filter_map(|(_, uid)| self.state.server(*uid)) {
+            for server in pool.servers_on(&node).filter_map(|uid| self.state.server(uid)) {
                 if self.consider(server, criteria)? && are_alike {
                     return Ok(());
                 }

@@ -158,7 +158,7 @@ fn recover_state(draft: &mut Draft, server: &Server, memory: &LastKnownState) {
         (S::Allocated, S::Allocated) if memory.last_allocation == server.last_allocation => {}
         // Use a new allocation id: the id that a sidecar reports could belong to any other allocation.
         (S::Allocated, _) => {
-            let allocation = Some(AllocationId::random(draft.entropy));
+            let allocation = Some(AllocationId::new(draft.now, draft.entropy));
             draft
                 .emit(Subject { allocation, ..server.into() }, ServerEvent::ServerSelfAllocated {});
         }

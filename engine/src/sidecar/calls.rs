@@ -105,7 +105,7 @@ fn apply_call(draft: &mut Draft, server: &Server, call: &SdkCall) -> Result<(), 
             ServerEvent::ServerClaimed {}
         }
         SdkCall::Allocate => {
-            subject.allocation = Some(AllocationId::random(draft.entropy));
+            subject.allocation = Some(AllocationId::new(draft.now, draft.entropy));
             ServerEvent::ServerSelfAllocated {}
         }
         SdkCall::ReportUnhealthy => {

@@ -1,12 +1,10 @@
 //! What each cluster's agent needs to know about its servers. Allocations do not change this index, so
 //! they cost an agent's connection nothing, unless the agent follows which servers are occupied.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 use imbl::{OrdMap, ordmap::DiffItem};
+use itertools::Itertools;
 use stadion_model::{
     drain::DrainCause,
     id::{ClusterUid, ServerUid},
@@ -75,6 +73,28 @@ impl DesiredPods {
     }
 }
 
+/// What one cluster's agent has been told. Keeping a whole [`State`] instead would keep old copies of all indexes.
+#[derive(Default)]
+pub struct SyncedPods {
+    pods: OrdMap<ServerUid, DesiredPod>,
+    /// Empty unless the agent follows which servers are occupied.
+    servers: OrdMap<ServerUid, Arc<Server>>,
+}
+
+impl SyncedPods {
+    /// The servers that have been added, changed or removed since `earlier`.
+    pub fn changed_since(&self, earlier: &Self) -> Vec<ServerUid> {
+        if earlier.pods.is_empty() {
+            return self.pods.keys().copied().collect();
+        }
+        let is_occupied = |synced: &Self, uid| synced.servers.get(&uid).map(|it| it.is_occupied());
+        let by_occupancy = earlier.servers.diff(&self.servers).map(changed_key).filter(|uid| {
+            self.pods.contains_key(uid) && is_occupied(self, *uid) != is_occupied(earlier, *uid)
+        });
+        earlier.pods.diff(&self.pods).map(changed_key).merge(by_occupancy).dedup().collect()
+    }
+}
+
 /// Servers that share a template must share its `Arc`, so that the agent is sent the template once.
 type Templates = BTreeMap<Slot, Option<Arc<ServerTemplate>>>;
 
@@ -109,25 +129,19 @@ impl State {
         self.cluster(cluster).is_some_and(|cluster| cluster.follows_occupancy())
     }
 
-    /// The changed servers and the removed servers to send to an agent that was last synced at `earlier`.
-    pub fn diff_for(
-        &self,
-        cluster: ClusterUid,
-        earlier: &Self,
-    ) -> (Vec<DesiredServer>, Vec<ServerUid>) {
-        let [old, new] = [earlier, self]
-            .map(|state| state.desired_pods.0.get(&cluster).cloned().unwrap_or_default());
-        let (mut changed, mut removed) = (Vec::new(), Vec::new());
-        let mut affected: BTreeSet<_> = old.diff(&new).map(changed_key).collect();
-        if self.agent_follows_occupancy(cluster) && !old.is_empty() {
-            let is_occupied =
-                |state: &Self, uid| state.server(uid).map(|server| server.is_occupied());
-            affected.extend(self.servers_changed_since(earlier).filter(|uid| {
-                new.contains_key(uid) && is_occupied(self, *uid) != is_occupied(earlier, *uid)
-            }));
+    pub fn synced_pods(&self, cluster: ClusterUid) -> SyncedPods {
+        let servers = self.agent_follows_occupancy(cluster).then(|| self.objects.servers.clone());
+        SyncedPods {
+            pods: self.desired_pods.0.get(&cluster).cloned().unwrap_or_default(),
+            servers: servers.unwrap_or_default(),
         }
+    }
+
+    /// What to tell an agent of these servers: those that exist, and those that have been removed.
+    pub fn desired_servers(&self, uids: &[ServerUid]) -> (Vec<DesiredServer>, Vec<ServerUid>) {
+        let (mut changed, mut removed) = (Vec::new(), Vec::new());
         let mut templates = Templates::new();
-        for uid in affected {
+        for &uid in uids {
             match self.server(uid).and_then(|server| self.desired_with(server, &mut templates)) {
                 Some(server) => changed.push(server),
                 None => removed.push(uid),

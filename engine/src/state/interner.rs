@@ -1,29 +1,42 @@
 //! Sharing equal fields among a fleet's servers, since deserializing gives each server its own copies.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
-use stadion_model::{id::FleetUid, metadata::Labels, server::Server};
+use stadion_model::{id::FleetUid, metadata::Labels, name::Text, pod::NodeAddress, server::Server};
 
-/// Remembers the most recently interned server of each fleet.
 #[derive(Default)]
-pub struct ServerInterner(BTreeMap<Option<FleetUid>, Arc<Server>>);
+pub struct ServerInterner {
+    last_of_fleet: BTreeMap<Option<FleetUid>, Arc<Server>>,
+    first_of_node: HashMap<Text, Arc<NodeAddress>>,
+}
 
 impl ServerInterner {
-    /// Returns `server`, sharing the memory of each field that equals that of its fleet's previous server.
+    /// Returns `server`, sharing the memory of each field that equals that of an earlier server of its fleet,
+    /// or on its node.
     pub fn admit(&mut self, mut server: Server) -> Arc<Server> {
         let fleet = server.fleet.as_ref().map(|fleet| fleet.uid);
-        if let Some(previous) = self.0.get(&fleet) {
+        if let Some(previous) = self.last_of_fleet.get(&fleet) {
             share(&mut server.namespace, &previous.namespace);
             share(&mut server.fleet, &previous.fleet);
             share(&mut server.origin, &previous.origin);
             share(&mut server.cluster, &previous.cluster);
             share(&mut server.counts, &previous.counts);
+            for (port, other) in server.ports.iter_mut().zip(&previous.ports) {
+                share(&mut port.name, &other.name);
+            }
             share_entries(&mut server.metadata.labels, &previous.metadata.labels);
             share_entries(&mut server.metadata.annotations, &previous.metadata.annotations);
         }
         server.ports.shrink_to_fit();
+        if let Some(node) = &mut server.node {
+            let previous = self.first_of_node.entry(node.node_name.clone()).or_insert(node.clone());
+            share_addresses(node, previous);
+        }
         let server = Arc::new(server);
-        self.0.insert(fleet, server.clone());
+        self.last_of_fleet.insert(fleet, server.clone());
         server
     }
 }
@@ -31,6 +44,20 @@ impl ServerInterner {
 fn share<T: Clone + PartialEq>(target: &mut T, other: &T) {
     if target == other {
         target.clone_from(other);
+    }
+}
+
+/// Servers on one node differ only in their pods' addresses, if they have those.
+fn share_addresses(target: &mut Arc<NodeAddress>, other: &Arc<NodeAddress>) {
+    if target == other {
+        return target.clone_from(other);
+    }
+    let target = Arc::make_mut(target);
+    share(&mut target.node_name, &other.node_name);
+    share(&mut target.address, &other.address);
+    for (address, other) in target.addresses.iter_mut().zip(&other.addresses) {
+        share(&mut address.kind, &other.kind);
+        share(&mut address.address, &other.address);
     }
 }
 

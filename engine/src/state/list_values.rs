@@ -1,26 +1,17 @@
 //! Which servers hold a value in a list, so that a player's server is found without a scan.
 
-use std::{
-    collections::HashSet,
-    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
-    sync::Arc,
-};
+use std::{collections::HashSet, sync::Arc};
 
-use imbl::OrdSet;
 use stadion_model::{id::ServerUid, server::Server};
-use uuid::Uuid;
 
-/// Stores a hash of each list key and value, not the text, so callers must check the servers it returns.
+use super::pair_index::{PairHash, PairIndex};
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct ListValueIndex(OrdSet<(u64, ServerUid)>);
+pub(crate) struct ListValueIndex(PairIndex);
 
-fn hash(key: &str, value: &str) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one((key, value))
-}
-
-fn hashes(server: Option<&Server>) -> HashSet<u64> {
+fn hashes(server: Option<&Server>) -> HashSet<PairHash> {
     let lists = server.into_iter().flat_map(|server| &server.counts.lists);
-    lists.flat_map(|(key, list)| list.values.iter().map(|value| hash(key, value))).collect()
+    lists.flat_map(|(key, list)| list.values.iter().map(move |it| PairHash::of(key, it))).collect()
 }
 
 impl ListValueIndex {
@@ -30,14 +21,15 @@ impl ListValueIndex {
         }
         let (old, new) = (hashes(before), hashes(after));
         for removed in old.difference(&new) {
-            self.0.remove(&(*removed, uid));
+            self.0.remove(*removed, uid);
         }
-        self.0.extend(new.difference(&old).map(|added| (*added, uid)));
+        for added in new.difference(&old) {
+            self.0.insert(*added, uid);
+        }
     }
 
+    /// May include servers that lack the value.
     pub fn servers_with(&self, key: &str, value: &str) -> impl Iterator<Item = ServerUid> {
-        let [first, last] =
-            [Uuid::nil(), Uuid::max()].map(|uid| (hash(key, value), ServerUid(uid)));
-        self.0.range(first..=last).map(|(_, uid)| *uid)
+        self.0.servers_with(PairHash::of(key, value))
     }
 }

@@ -13,6 +13,8 @@ mod lookup;
 mod names;
 mod objects;
 mod open_allocations;
+mod pair_index;
+mod pool;
 mod pools;
 mod queue;
 mod server_filters;
@@ -38,10 +40,12 @@ use stadion_model::{
 
 pub(crate) use self::{
     apply::FAILED_CLUSTER_SECONDS,
-    pools::{CountKey, GroupSummary, Load, NodeKey, Pool, PoolFilter, Pools, RevisionGroup},
+    pool::{Load, NodeKey, Pool},
+    pools::{CountKey, GroupSummary, PoolFilter, PoolKey, Pools, RevisionGroup},
 };
 pub use self::{
     apply::{new_server, server_after},
+    desired_pods::SyncedPods,
     interner::ServerInterner,
     objects::Objects,
     transition::Transition,
@@ -115,7 +119,9 @@ impl State {
         for autoscaler in objects.autoscalers.values() {
             state.reindex_autoscaler(None, Some(autoscaler));
         }
-        for server in objects.servers.values() {
+        // Inserting in order leaves a B-tree's leaves half empty, so every other server goes into the gaps afterwards.
+        let every_other = |first| objects.servers.values().skip(first).step_by(2);
+        for server in every_other(0).chain(every_other(1)) {
             state.reindex(server.uid, None, Some(server));
         }
         state.pools = Pools::of(&objects);

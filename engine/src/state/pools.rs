@@ -4,7 +4,7 @@
 //! is tested against those labels once. Standalone servers, and servers whose shared labels were
 //! overwritten, are in groups without shared labels. In each cluster, a group has a `Pool` of all its
 //! servers, a pool for each label that is not shared, and a pool for each level (count and available
-//! room) of each counter or list. A pool holds its servers by node, and ranks its nodes by load.
+//! room) of each counter or list.
 //! One more pool holds the Ready servers of all of a namespace's groups, for selectors that span many fleets.
 //!
 //! A node is in many pools, and Packed allocations come to one node after another. So the few nodes whose load
@@ -19,36 +19,17 @@ use itertools::Itertools;
 use stadion_model::{
     allocation::SelectableState,
     counts::{Level, Priority, PriorityKind},
-    id::{ClusterUid, FleetUid, ServerUid},
+    id::{ClusterUid, FleetUid},
     metadata::{Labels, includes},
-    name::{Name, Namespace, Text},
+    name::Namespace,
     server::{Server, ServerPhase},
     spec::Scheduling,
 };
 
-use super::objects::Objects;
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct NodeKey(Text, Option<ClusterUid>);
-
-impl NodeKey {
-    pub fn of(server: &Server) -> Option<Self> {
-        Some(Self(server.node.as_ref()?.node_name.clone(), server.cluster_uid()))
-    }
-}
-
-/// A node's servers, over all fleets. Sorts in Packed order: most Allocated first, then most Ready.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Load {
-    allocated: Reverse<u32>,
-    ready: Reverse<u32>,
-}
-
-impl Load {
-    pub fn total(self) -> u32 {
-        self.allocated.0 + self.ready.0
-    }
-}
+use super::{
+    objects::Objects,
+    pool::{Load, NodeKey, Pool},
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct RevisionGroup {
@@ -101,7 +82,12 @@ impl PoolFilter {
     }
 }
 
-type PoolKey = (Option<ClusterUid>, RevisionGroup, PoolFilter);
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct PoolKey {
+    pub cluster: Option<ClusterUid>,
+    pub group: RevisionGroup,
+    pub filter: PoolFilter,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct GroupSummary {
@@ -111,15 +97,6 @@ pub(crate) struct GroupSummary {
     pub clusters: OrdMap<Option<ClusterUid>, usize>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Pool {
-    pub size: usize,
-    pub nodes: OrdMap<NodeKey, OrdSet<(Name, ServerUid)>>,
-    /// Empty while the pool is on a single node. Each label that is unique to a server makes such a pool,
-    /// and re-ranking all of those pools at every allocation would be slow.
-    ranking: OrdSet<(Load, NodeKey)>,
-}
-
 /// Each search of a pool looks up this many nodes.
 const MAX_MISRANKED_NODES: usize = 4;
 
@@ -127,10 +104,10 @@ const MAX_MISRANKED_NODES: usize = 4;
 pub(crate) struct Pools {
     /// Each group that has an allocatable server.
     pub groups: OrdMap<RevisionGroup, GroupSummary>,
-    pub pools: OrdMap<PoolKey, Pool>,
+    pub pools: OrdMap<Arc<PoolKey>, Pool>,
     loads: OrdMap<NodeKey, Load>,
     /// For each node, the pools whose ranking includes the node.
-    ranked_in: OrdMap<NodeKey, OrdSet<PoolKey>>,
+    ranked_in: OrdMap<NodeKey, OrdSet<Arc<PoolKey>>>,
     /// The nodes that the rankings hold under an earlier load, with that load. The last to change comes last.
     misranked: Vec<(NodeKey, Load)>,
 }
@@ -188,16 +165,16 @@ impl Pools {
         &'a self,
         pool: &'a Pool,
         scheduling: Scheduling,
-    ) -> Box<dyn Iterator<Item = &'a NodeKey> + 'a> {
-        if pool.ranking.is_empty() {
-            return Box::new(pool.nodes.keys());
+    ) -> Box<dyn Iterator<Item = NodeKey> + 'a> {
+        if let Some(node) = pool.only_node() {
+            return Box::new(std::iter::once(node));
         }
-        let moved = self.misranked.iter().filter(|(node, _)| pool.nodes.contains_key(node));
-        let mut moved = Vec::from_iter(moved.map(|(node, _)| (self.load(node), node)));
+        let moved = self.misranked.iter().filter(|(node, _)| pool.is_on(node));
+        let mut moved = Vec::from_iter(moved.map(|(node, _)| (self.load(node), node.clone())));
         moved.sort();
-        let others = pool.ranking.iter().map(|(load, node)| (*load, node));
-        let others =
-            others.filter(|(_, node)| self.misranked.iter().all(|(other, _)| other != *node));
+        let others = pool
+            .ranking()
+            .filter(|(_, node)| self.misranked.iter().all(|(other, _)| other != node));
         match scheduling {
             Scheduling::Packed => Box::new(others.merge(moved).map(|(_, node)| node)),
             Scheduling::Distributed => Box::new(
@@ -213,23 +190,28 @@ impl Pools {
             Some(fleet.revision(number)?.server_metadata(&fleet.name, &Labels::new()).labels)
         });
         for key in pool_keys(&group, &shared, server) {
-            let pool = self.pools.entry(key.clone()).or_default();
-            let members = pool.nodes.entry(node.clone()).or_default();
-            let node_is_new = members.is_empty();
-            pool.size += usize::from(members.insert((server.name.clone(), server.uid)).is_none());
-            let to_rank: Vec<_> = match pool.nodes.len() {
-                2 if node_is_new => pool.nodes.keys().cloned().collect(),
-                3.. if node_is_new => vec![node.clone()],
-                _ => continue,
-            };
-            for node in to_rank {
-                pool.ranking
-                    .insert((ranked_load(&self.misranked, &self.loads, &node), node.clone()));
+            let key = self.shared_key(key);
+            let pool = self.pools.entry(key.clone()).or_insert_with(|| Pool::new(node.cluster));
+            let load_of = |node: &NodeKey| ranked_load(&self.misranked, &self.loads, node);
+            for node in pool.insert(&node, server, load_of) {
                 self.ranked_in.entry(node).or_default().insert(key.clone());
             }
         }
         let summary = || GroupSummary { labels: shared, clusters: OrdMap::new() };
-        *self.groups.entry(group).or_insert_with(summary).clusters.entry(node.1).or_default() += 1;
+        *self
+            .groups
+            .entry(group)
+            .or_insert_with(summary)
+            .clusters
+            .entry(node.cluster)
+            .or_default() += 1;
+    }
+
+    fn shared_key(&self, key: PoolKey) -> Arc<PoolKey> {
+        match self.pools.get_key_value(&key) {
+            Some((shared, _)) => shared.clone(),
+            None => Arc::new(key),
+        }
     }
 
     fn remove_server(&mut self, server: &Server) {
@@ -237,16 +219,8 @@ impl Pools {
         let (group, shared) = self.group_of(server, |_| None);
         for key in pool_keys(&group, &shared, server) {
             let Some(pool) = self.pools.get_mut(&key) else { continue };
-            let Some(members) = pool.nodes.get_mut(&node) else { continue };
-            pool.size -= usize::from(members.remove(&(server.name.clone(), server.uid)).is_some());
-            if !members.is_empty() {
-                continue;
-            }
-            pool.nodes.remove(&node);
-            let last_node = pool.nodes.keys().next().filter(|_| pool.nodes.len() == 1).cloned();
-            for node in [Some(node.clone()), last_node].into_iter().flatten() {
-                pool.ranking
-                    .remove(&(ranked_load(&self.misranked, &self.loads, &node), node.clone()));
+            let load = ranked_load(&self.misranked, &self.loads, &node);
+            for node in pool.remove(&node, server, load) {
                 let emptied = self.ranked_in.get_mut(&node).is_some_and(|keys| {
                     keys.remove(&key);
                     keys.is_empty()
@@ -255,15 +229,15 @@ impl Pools {
                     self.ranked_in.remove(&node);
                 }
             }
-            if pool.size == 0 {
+            if pool.size() == 0 {
                 self.pools.remove(&key);
             }
         }
         let Some(GroupSummary { clusters, .. }) = self.groups.get_mut(&group) else { return };
-        match clusters.get_mut(&node.1) {
+        match clusters.get_mut(&node.cluster) {
             Some(count @ 2..) => *count -= 1,
             _ => {
-                clusters.remove(&node.1);
+                clusters.remove(&node.cluster);
             }
         }
         if clusters.is_empty() {
@@ -309,8 +283,7 @@ impl Pools {
             let new = self.loads.get(&node).copied().unwrap_or_default();
             for key in self.ranked_in.get(&node).into_iter().flatten() {
                 if let Some(pool) = self.pools.get_mut(key) {
-                    pool.ranking.remove(&(old, node.clone()));
-                    pool.ranking.insert((new, node.clone()));
+                    pool.rerank(&node, old, new);
                 }
             }
         }
@@ -353,7 +326,8 @@ fn ranked_load(
 }
 
 fn all_ready_key(namespace: &Namespace, cluster: Option<ClusterUid>) -> PoolKey {
-    (cluster, RevisionGroup::first(namespace, SelectableState::Ready), PoolFilter::AnyGroup)
+    let group = RevisionGroup::first(namespace, SelectableState::Ready);
+    PoolKey { cluster, group, filter: PoolFilter::AnyGroup }
 }
 
 fn pool_keys(
@@ -371,6 +345,6 @@ fn pool_keys(
     let is_ready = group.state == SelectableState::Ready && !group.is_outgoing;
     filters
         .chain((!indexed).then_some(PoolFilter::Unindexed))
-        .map(|filter| (server.cluster_uid(), group.clone(), filter))
+        .map(|filter| PoolKey { cluster: server.cluster_uid(), group: group.clone(), filter })
         .chain(is_ready.then(|| all_ready_key(&group.namespace, server.cluster_uid())))
 }

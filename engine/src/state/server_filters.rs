@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use imbl::OrdSet;
 use stadion_model::{
     id::ServerUid,
     name::{Name, Namespace},
     server::{Server, ServerState},
 };
-use uuid::Uuid;
 
-use super::{groups::Groups, objects::Objects};
-
-type LabelEntry = (Namespace, Arc<str>, Arc<str>, ServerUid);
+use super::{
+    groups::Groups,
+    objects::Objects,
+    pair_index::{PairHash, PairIndex},
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ServerFilters {
@@ -20,7 +20,7 @@ pub(crate) struct ServerFilters {
     /// By the cluster in which a server runs, or else by its home.
     pub by_cluster: Groups<(Namespace, Name)>,
     /// Leaves out the labels that a server has from its revision, which are found through its fleet.
-    own_labels: OrdSet<LabelEntry>,
+    own_labels: PairIndex,
 }
 
 impl ServerFilters {
@@ -37,43 +37,39 @@ impl ServerFilters {
         };
         self.by_cluster.shift(uid, before.and_then(cluster), after.and_then(cluster));
 
-        for entry in labels_not_on(before, after) {
-            if self.own_labels.contains(&entry) {
-                self.own_labels.remove(&entry);
+        if let Some(server) = before {
+            for (key, value) in labels_not_on(server, after) {
+                self.own_labels.remove(PairHash::of((&server.namespace, key), value), uid);
             }
         }
-        for entry in labels_not_on(after, before) {
-            let (_, key, value, _) = &entry;
-            let inherited = after.and_then(Server::revision).and_then(|(fleet, number)| {
+        let Some(server) = after else { return };
+        for (key, value) in labels_not_on(server, before) {
+            let inherited = server.revision().and_then(|(fleet, number)| {
                 let fleet = objects.fleets.get(&fleet)?;
                 fleet.revision(number)?.label(&fleet.name, key)
             });
             if inherited != Some(value) {
-                self.own_labels.insert(entry);
+                self.own_labels.insert(PairHash::of((&server.namespace, key), value), uid);
             }
         }
     }
 
+    /// May include servers that lack the label, or are in another namespace.
     pub fn with_own_label(
         &self,
         namespace: &Namespace,
         (key, value): (&Arc<str>, &Arc<str>),
     ) -> impl Iterator<Item = ServerUid> + use<'_> {
-        let entry = |uid| (namespace.clone(), key.clone(), value.clone(), ServerUid(uid));
-        self.own_labels.range(entry(Uuid::nil())..=entry(Uuid::max())).map(|(.., uid)| *uid)
+        self.own_labels.servers_with(PairHash::of((namespace, key), value))
     }
 }
 
 /// The labels of `server` that `other` lacks, or has with another value.
-fn labels_not_on(
-    server: Option<&Server>,
+fn labels_not_on<'a>(
+    server: &'a Server,
     other: Option<&Server>,
-) -> impl Iterator<Item = LabelEntry> {
-    server.into_iter().flat_map(move |server| {
-        let differing = server.metadata.labels.iter().filter(move |(key, value)| {
-            other.and_then(|other| other.metadata.labels.get(key)) != Some(value)
-        });
-        differing
-            .map(|(key, value)| (server.namespace.clone(), key.clone(), value.clone(), server.uid))
+) -> impl Iterator<Item = (&'a Arc<str>, &'a Arc<str>)> {
+    server.metadata.labels.iter().filter(move |(key, value)| {
+        other.and_then(|other| other.metadata.labels.get(key)) != Some(value)
     })
 }

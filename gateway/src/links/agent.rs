@@ -1,6 +1,6 @@
 //! One agent's connection: its cluster's servers go out, and its observations come in.
 
-use std::{convert::Infallible, time::Duration};
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use stadion_client::link::SILENCE;
@@ -10,7 +10,7 @@ use stadion_engine::{
     cluster::{AgentSession, ClusterCommand},
     command::Command,
     decision::Refusal,
-    state::State,
+    state::{State, SyncedPods},
 };
 use stadion_eventlog::Submission;
 use stadion_eventlog::fair_queue::Class;
@@ -25,7 +25,6 @@ use stadion_model::{
 use stadion_protocol::agent::{FromAgent, MAX_INQUIRIES, MAX_OBSERVATIONS, ServerChanges, ToAgent};
 use tokio::{
     sync::mpsc,
-    task::spawn_blocking,
     time::{MissedTickBehavior, interval, sleep, timeout},
 };
 
@@ -39,8 +38,11 @@ use crate::{App, auth::Caller};
 /// Between two comparisons of the state, so that a busy log is compared in batches.
 const PAUSE: Duration = Duration::from_millis(5);
 
-/// How late an expired token may be noticed, and how long an old state is kept in memory.
+/// How late an expired token may be noticed.
 const TICK: Duration = Duration::from_secs(1);
+
+/// An agent that connects is sent all of its cluster's servers, but only this many are prepared at a time.
+const SERVERS_AT_ONCE: usize = 2000;
 
 /// The loss must be in the log by the end of a cluster's `silenceSeconds`, not only noticed by then.
 const TIME_TO_REPORT: Duration = Duration::from_millis(500);
@@ -56,15 +58,14 @@ pub(crate) fn silence_limit(app: &App, cluster: ClusterUid) -> Duration {
 pub(crate) async fn serve_agent(caller: Caller, cluster: ClusterUid, socket: Socket<FromAgent>) {
     let Socket { incoming, peer } = socket;
     let presence = Presence::new(&caller, |state: &State| Some(state.cluster(cluster)?.agent));
-    let (known, poll_schedule) = (State::default(), PollSchedule::new(Some(cluster)));
     let mut connection = AgentConnection {
         caller: &caller,
         cluster,
         presence: &presence,
         peer: &peer,
         incoming,
-        known,
-        poll_schedule,
+        synced: SyncedPods::default(),
+        poll_schedule: PollSchedule::new(Some(cluster)),
     };
     let Err(reason) = connection.run().await;
     reason.log(&caller.actor.name);
@@ -85,8 +86,7 @@ struct AgentConnection<'a, F> {
     presence: &'a Presence<'a, F>,
     peer: &'a SocketPeer,
     incoming: mpsc::Receiver<FromAgent>,
-    /// The state that the agent has been told of.
-    known: State,
+    synced: SyncedPods,
     poll_schedule: PollSchedule,
 }
 
@@ -110,8 +110,8 @@ impl<F: Fn(&State) -> Option<Link>> AgentConnection<'_, F> {
             generation: generation
                 .ok_or(Disconnect::MustReconnect("its connection was not recorded"))?,
         };
-        self.send_changes().await?;
-        self.peer.send(&ToAgent::Synced { cluster: self.known_cluster()?.reference() }).await?;
+        let synced = ToAgent::Synced { cluster: self.send_changes().await?.reference() };
+        self.peer.send(&synced).await?;
         loop {
             let change = async {
                 sleep(PAUSE).await;
@@ -125,13 +125,10 @@ impl<F: Fn(&State) -> Option<Link>> AgentConnection<'_, F> {
                         return Err(Disconnect::MustReconnect("the log's format level has risen"));
                     }
                     self.renew_token().await;
-                    let earlier = self.known.clone();
-                    self.send_changes().await?;
-                    // Freeing all that a second of events has replaced would hold up this thread's requests.
-                    spawn_blocking(move || drop(earlier));
                 }
-                () = change => self.send_changes().await?,
+                () = change => {}
             }
+            self.send_changes().await?;
         }
     }
 
@@ -148,8 +145,7 @@ impl<F: Fn(&State) -> Option<Link>> AgentConnection<'_, F> {
             }
             FromAgent::Strays(pods) => {
                 self.submit(ClusterCommand::ReportStrays { session, pods }).await?;
-                self.send_changes().await?;
-                let removable = self.known_cluster()?.removable_strays();
+                let removable = self.send_changes().await?.removable_strays();
                 self.peer.send(&ToAgent::RemoveStrays(removable)).await
             }
             FromAgent::Answers(answers) => self.take_answers(answers).await,
@@ -195,11 +191,6 @@ impl<F: Fn(&State) -> Option<Link>> AgentConnection<'_, F> {
         self.presence.submit((Class::Internal, command.into()), || self.incoming.is_closed()).await
     }
 
-    fn known_cluster(&self) -> Result<&Cluster, Disconnect> {
-        let cluster = self.known.cluster(self.cluster).map(AsRef::as_ref);
-        cluster.ok_or(Disconnect::MustReconnect("its cluster has been deleted"))
-    }
-
     /// Tells the agent why its connection ends.
     async fn send_refusal(&self, refusal: Refusal) {
         let state = self.caller.app.log.state();
@@ -218,7 +209,8 @@ impl<F: Fn(&State) -> Option<Link>> AgentConnection<'_, F> {
         }
     }
 
-    async fn send_changes(&mut self) -> Result<(), Disconnect> {
+    /// Returns the cluster, from the same state as the servers that were sent.
+    async fn send_changes(&mut self) -> Result<Arc<Cluster>, Disconnect> {
         let state = self.caller.app.log.state();
         if !self.caller.is_still_valid() {
             return Err(Disconnect::Refused(Refusal::TokenInvalid));
@@ -226,11 +218,14 @@ impl<F: Fn(&State) -> Option<Link>> AgentConnection<'_, F> {
         if self.presence.is_displaced(&state) {
             return Err(Disconnect::Refused(Refusal::Superseded));
         }
-        let (changed, removed) = state.diff_for(self.cluster, &self.known);
-        self.known = state;
-        for changes in ServerChanges::pack(changed, removed) {
-            self.peer.send(&ToAgent::Servers(changes)).await?;
+        let earlier = std::mem::replace(&mut self.synced, state.synced_pods(self.cluster));
+        for uids in self.synced.changed_since(&earlier).chunks(SERVERS_AT_ONCE) {
+            let (changed, removed) = state.desired_servers(uids);
+            for changes in ServerChanges::pack(changed, removed) {
+                self.peer.send(&ToAgent::Servers(changes)).await?;
+            }
         }
-        Ok(())
+        let cluster = state.cluster(self.cluster).cloned();
+        cluster.ok_or(Disconnect::MustReconnect("its cluster has been deleted"))
     }
 }

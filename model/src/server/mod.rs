@@ -157,6 +157,9 @@ pub struct Server {
     pub last_call: u64,
 }
 
+// With its reference counts, a server fills one of the allocator's 640-byte blocks. The next size is a fifth larger.
+const _: () = assert!(size_of::<Server>() <= 624);
+
 impl Server {
     pub fn reference(&self) -> Ref<ServerUid> {
         Ref { name: self.name.clone(), uid: self.uid }

@@ -21,7 +21,7 @@ pub struct Claim {
 /// The allocations of a server's present match that have not been released.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OpenAllocations {
-    open: Vec<AllocationId>,
+    open: Box<[AllocationId]>,
     /// There were more than `MAX_TRACKED` allocations, so any of them might be open.
     #[serde(rename = "crowded")]
     has_overflowed: bool,
@@ -30,15 +30,14 @@ pub struct OpenAllocations {
 impl OpenAllocations {
     pub fn admit(&mut self, allocation: AllocationId) {
         self.has_overflowed |= self.open.len() >= MAX_TRACKED;
-        if self.has_overflowed {
-            self.open.clear();
-        } else {
-            self.open.push(allocation);
-        }
+        self.open = match self.has_overflowed {
+            true => Box::default(),
+            false => self.open.iter().copied().chain([allocation]).collect(),
+        };
     }
 
     pub fn release(&mut self, allocation: AllocationId) {
-        self.open.retain(|open| *open != allocation);
+        self.open = self.open.iter().copied().filter(|open| *open != allocation).collect();
     }
 
     /// Empty if there were too many.
@@ -51,6 +50,6 @@ impl OpenAllocations {
     }
 
     pub fn is_only(&self, allocation: AllocationId) -> bool {
-        self.open == [allocation]
+        *self.open == [allocation]
     }
 }

@@ -1,6 +1,6 @@
 //! What each event does to a server.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use jiff::Timestamp;
 use stadion_model::{
@@ -279,7 +279,8 @@ fn begin_match(server: &mut Server, record: &Record) {
     }
     enter_state(server, ServerState::Allocated);
     server.has_served = true;
-    annotate(server, LAST_ALLOCATED, record.time.to_string());
+    static KEY: LazyLock<Arc<str>> = LazyLock::new(|| LAST_ALLOCATED.into());
+    server.metadata.annotations.insert(KEY.clone(), record.time.to_string().into());
 }
 
 fn change_counts(server: &mut Server, change: &CountsChange) {
