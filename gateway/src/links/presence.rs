@@ -46,6 +46,10 @@ impl<'a, F: Fn(&State) -> Option<Link>> Presence<'a, F> {
                 Ok(Outcome::Connected { generation }) => {
                     app.connections.claim(generation);
                     self.generation.set(Some(generation));
+                    // It may have been displaced before this answer came, and nothing would wake it again.
+                    if app.log.read(|state| self.is_displaced(state)) {
+                        return Err(Disconnect::Refused(Refusal::Superseded));
+                    }
                     return Ok(());
                 }
                 Ok(_) => return Ok(()),
