@@ -27,8 +27,8 @@ use crate::{
     request::{CommandResult, WriteRequest},
 };
 
-/// At `MAX_EVENTS` or `MAX_DECIDING`, the remaining commands wait for the next batch, so other writers can
-/// run.
+/// At `MAX_EVENTS` or `MAX_DECIDING`, the remaining commands wait for the next batch, so that other processes
+/// can take the lock.
 const MAX_EVENTS: usize = 2000;
 
 /// The part of `MAX_EVENTS` that records the sidecars of another gateway as lost.
@@ -154,7 +154,7 @@ impl Batch {
     }
 
     fn decide_one(&mut self, request: WriteRequest) -> (Result<(), LogError>, Cost) {
-        // The caller may have left while the writer waited for the lock.
+        // The caller may have left while this process waited for the lock.
         if !request.is_awaited() {
             return (Ok(()), Cost::default());
         }

@@ -66,14 +66,14 @@ fn is_temporary(error: &sqlx::Error) -> bool {
     /// Postgres 15 refuses a connection with this message, and no specific code, while its disk is full.
     const DISK_FULL: &str = "could not write init file";
     match error {
-        sqlx::Error::Database(error) if error.message().starts_with(DISK_FULL) => true,
         sqlx::Error::Io(_) => true,
         sqlx::Error::Database(error) => {
             let is_refusal = POOLER_REFUSALS.iter().any(|words| error.message().contains(words));
-            error.code().is_some_and(|code| {
-                TEMPORARY_CLASSES.iter().any(|class| code.starts_with(class))
-                    || (code == FROM_POOLER && !is_refusal)
-            })
+            error.message().starts_with(DISK_FULL)
+                || error.code().is_some_and(|code| {
+                    TEMPORARY_CLASSES.iter().any(|class| code.starts_with(class))
+                        || (code == FROM_POOLER && !is_refusal)
+                })
         }
         _ => false,
     }

@@ -31,11 +31,10 @@ const COST_OF_AN_EVENT: Duration = Duration::from_micros(50);
 /// the batch that is in progress, so that batch must be short.
 const MAX_GAME_UPDATE_EVENTS: usize = 256;
 
-/// While several namespaces send requests, those of one may cost a batch this much...
+/// While several namespaces send requests, each may add this much cost to a batch, or more if commits are slow.
 const LEAST_BATCH_SHARE: Duration = Duration::from_millis(4);
 
-/// ...or this many times the part of an empty commit's time that is beyond `QUICK_COMMIT`, so that slow commits
-/// are still filled.
+/// Slow commits must still be filled, so a share is this many times an empty commit's time beyond `QUICK_COMMIT`.
 const SHARE_PER_COMMIT_DELAY: u32 = 4;
 
 /// On a busy machine, even a commit to a Postgres nearby takes this long.

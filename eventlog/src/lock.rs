@@ -46,7 +46,7 @@ impl LeaseReading {
 pub(crate) struct Locked {
     pub head: Head,
     pub reading: LeaseReading,
-    /// The results stored under the requested idempotency keys. No other writer can be adding to them.
+    /// The results stored under the requested idempotency keys. No other process can be adding to them.
     pub stored_results: HashMap<Uuid, StoredResult>,
     /// The credentials under which processes may forward commands, if they were asked for.
     pub valid_forwarders: Vec<Uuid>,

@@ -1,7 +1,7 @@
 //! Listening for notifications of new events. The listener is also the first to notice a lost primary, so it
-//! points the pool at the new primary.
+//! points the pool at the new primary, and has its connections replaced.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use sqlx::{
     AssertSqlSafe, Connection,
@@ -44,10 +44,20 @@ async fn listen(
         PgPoolOptions::new().acquire_timeout(CONNECT_LIMIT).connect_lazy_with(options);
     let mut listener = PgListener::connect_with(&listener_pool).await?;
     listener.eager_reconnect(false);
+    let result = relay_until_lost(&mut listener, hints).await;
+    // After a failover behind one address, each pooled connection would otherwise have to time out by itself.
+    connections.primary.current.send_modify(|host| host.since = Instant::now());
+    result
+}
+
+async fn relay_until_lost(
+    listener: &mut PgListener,
+    hints: &watch::Sender<Position>,
+) -> Result<(), LogError> {
     loop {
         // Repeating LISTEN has no effect, so it serves as a liveness check.
         let command = sqlx::raw_sql(AssertSqlSafe(format!("LISTEN {CHANNEL}")));
-        timeout(CONNECT_LIMIT, command.execute(&mut listener)).await??;
+        timeout(CONNECT_LIMIT, command.execute(&mut *listener)).await??;
         while let Ok(received) = timeout(QUIET_LIMIT, listener.try_recv()).await {
             let Some(notice) = received? else { return Ok(()) };
             if let Ok(position) = notice.payload().parse() {

@@ -12,9 +12,10 @@ use std::{
     io,
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket},
     sync::Arc,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
+use futures::TryFutureExt;
 use sqlx::{
     Connection, PgConnection, PgPool,
     postgres::{PgConnectOptions, PgPoolOptions},
@@ -22,7 +23,7 @@ use sqlx::{
 use stadion_model::id::Position;
 use tokio::{net::lookup_host, sync::watch, time::timeout};
 
-use self::primary::{Primary, check_writable, prepare};
+use self::primary::{CurrentHost, Primary, check_writable, configure_session};
 pub(crate) use self::{hints::CHANNEL, statements::is_fresh_at};
 use crate::{LogError, QUERY_LIMIT};
 
@@ -118,41 +119,58 @@ impl Database {
     /// A connection outside the pool, for work that must never wait behind queries.
     pub(crate) async fn dedicated(&self) -> Result<PgConnection, LogError> {
         let mut connection = self.connections.to_primary().await?;
-        timeout(QUERY_LIMIT, prepare(&mut connection)).await??;
+        timeout(QUERY_LIMIT, configure_session(&mut connection)).await??;
         timeout(QUERY_LIMIT, statements::prepare(&mut connection)).await??;
         Ok(connection)
     }
 }
 
 fn pool(primary: &Primary, options: PgConnectOptions) -> PgPool {
-    let current = primary.current.subscribe();
+    let [before_use, after_use] = [(); 2].map(|()| primary.current.subscribe());
     PgPoolOptions::new()
         .max_connections(POOL_SIZE)
         .acquire_timeout(CONNECT_LIMIT)
         .after_connect(|connection, _| {
             Box::pin(async {
                 check_writable(connection).await.map_err(std::io::Error::other)?;
-                prepare(connection).await
+                configure_session(connection).await
             })
         })
         // The built-in test would wait for an answer from a former primary that has vanished.
         .test_before_acquire(false)
         .before_acquire(move |connection, metadata| {
-            let is_former = metadata.age > current.borrow().since.elapsed();
+            let is_former = metadata.age > before_use.borrow().since.elapsed();
             Box::pin(async move {
                 if is_former {
-                    Err(std::io::Error::other("its host is no longer the primary").into())
+                    Err(former_primary())
                 } else {
                     connection.ping().await.map(|()| true)
                 }
             })
         })
         // Without this check, an abandoned query would hold its slot in the pool for ever.
-        .after_release(|connection, _| Box::pin(is_answering(connection)))
+        .after_release(move |connection, metadata| {
+            Box::pin(make_reusable(connection, metadata.age, after_use.clone()))
+        })
         .connect_lazy_with(options)
 }
 
-async fn is_answering(connection: &mut PgConnection) -> Result<bool, sqlx::Error> {
-    let answer = timeout(QUERY_LIMIT, connection.ping()).await;
-    answer.map_err(|_| sqlx::Error::PoolTimedOut)?.map(|()| true)
+fn former_primary() -> sqlx::Error {
+    io::Error::other("its host may no longer be the primary").into()
+}
+
+async fn make_reusable(
+    connection: &mut PgConnection,
+    age: Duration,
+    mut current: watch::Receiver<CurrentHost>,
+) -> Result<bool, sqlx::Error> {
+    let released = Instant::now();
+    let replaced = current.wait_for(|host| host.since.elapsed() < age + released.elapsed());
+    tokio::select! {
+        answer = timeout(QUERY_LIMIT, connection.ping()) => answer.map_err(|_| sqlx::Error::PoolTimedOut)??,
+        Ok(()) = replaced.map_ok(drop) => return Err(former_primary()),
+    }
+    // Each connection would otherwise keep room for its largest message.
+    connection.shrink_buffers();
+    Ok(true)
 }

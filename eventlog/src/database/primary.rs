@@ -25,10 +25,11 @@ pub(super) struct Primary {
     pub current: watch::Sender<CurrentHost>,
 }
 
-/// The host that last accepted a connection as primary, and since when.
+/// The host that last accepted a connection as primary.
 #[derive(Clone, Copy)]
 pub(super) struct CurrentHost {
     index: usize,
+    /// Connections from before this may lead to a machine that has vanished.
     pub since: Instant,
 }
 
@@ -95,6 +96,6 @@ pub(super) async fn check_writable(connection: &mut PgConnection) -> Result<(), 
     if is_writable { Ok(()) } else { Err(LogError::ReadOnly) }
 }
 
-pub(super) async fn prepare(connection: &mut PgConnection) -> Result<(), sqlx::Error> {
+pub(super) async fn configure_session(connection: &mut PgConnection) -> Result<(), sqlx::Error> {
     sqlx::raw_sql(SESSION).execute(connection).await.map(drop)
 }
