@@ -13,15 +13,19 @@ use uuid::Uuid;
 use crate::{
     ReadError,
     fold::Fold,
+    meter::UsageMeter,
     past,
     rows::{self, StoredObjects},
     usage,
 };
 
-const EVENTS_PER_STEP: usize = 2000;
+const EVENTS_PER_STEP: usize = 1000;
 
 /// Bounds both the rows that a step reads and what it builds from them. It always takes at least one event.
 const BYTES_PER_STEP: u32 = 16 << 20;
+
+/// How many of a checkpoint's servers or allocations one statement stores.
+const ROWS_AT_ONCE: usize = 200;
 
 /// A pause between steps batches events, which makes each far cheaper to project. The pause is proportional
 /// to the size of the last step, so a quiet log is read at once.
@@ -33,6 +37,9 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 const STEP_LIMIT: Duration = Duration::from_secs(10);
 
 const POLL: Duration = Duration::from_millis(500);
+
+/// How long a projector leaves the work to another that has overtaken it.
+const STANDBY: Duration = Duration::from_secs(1);
 
 /// Keeps the live read models up to date with the log.
 pub async fn run(database: Database) -> ! {
@@ -52,15 +59,16 @@ pub async fn run(database: Database) -> ! {
             tracing::error!(%error, "the projector has stalled");
         }
         failing = result.is_err();
-        if !matches!(result, Ok(ProjectionProgress::Behind(_))) {
-            let events = if let Ok(ProjectionProgress::AtHead { events }) = result {
-                events
-            } else {
-                u32::MAX
-            };
-            sleep((PAUSE_PER_EVENT * events).min(LONGEST_PAUSE)).await;
-            let _ = timeout(POLL, hints.changed()).await;
-        }
+        let pause = match result {
+            Ok(ProjectionProgress::Behind(_)) => continue,
+            Ok(ProjectionProgress::AtHead { events }) => {
+                (PAUSE_PER_EVENT * events).min(LONGEST_PAUSE)
+            }
+            Ok(ProjectionProgress::Overtaken) => STANDBY,
+            Err(_) => LONGEST_PAUSE,
+        };
+        sleep(pause).await;
+        let _ = timeout(POLL, hints.changed()).await;
     }
 }
 
@@ -108,9 +116,9 @@ pub async fn rebuild_reporting(
 /// Creates a generation of the read models from the log's checkpoint.
 async fn begin(database: &Database) -> Result<i32, ReadError> {
     let Checkpoint { position, time, contents, .. } = Checkpoint::load(database.pool()).await?;
-    let mut fold = Fold { begun: contents.allocations, ..Fold::new(contents.objects) };
-    for server in fold.objects.servers.values() {
-        fold.meter.admit(server, time);
+    let mut meter = UsageMeter::default();
+    for server in contents.objects.servers.values() {
+        meter.admit(server, time);
     }
     let mut transaction = database.pool().begin().await?;
     let generation = sqlx::query_scalar("INSERT INTO projections (live, format, position) VALUES (false, $1, $2) RETURNING generation")
@@ -118,9 +126,25 @@ async fn begin(database: &Database) -> Result<i32, ReadError> {
         .bind(position.0)
         .fetch_one(&mut *transaction)
         .await?;
+    let others = Objects { servers: Default::default(), ..contents.objects.clone() };
+    let fold = Fold { meter, ..Fold::new(others) };
     store(&mut transaction, (generation, position), &[], &fold).await?;
+    let level = format_level(&mut transaction).await?;
+    for servers in Vec::from_iter(contents.objects.servers.values()).chunks(ROWS_AT_ONCE) {
+        let rows = servers.iter().map(|it| rows::server_row(&contents.objects, it, level));
+        rows::write(&mut transaction, generation, &[], &rows.collect::<Result<Vec<_>, _>>()?)
+            .await?;
+    }
+    for allocations in contents.allocations.chunks(ROWS_AT_ONCE) {
+        rows::begin_allocations(&mut transaction, generation, allocations).await?;
+    }
     transaction.commit().await?;
     Ok(generation)
+}
+
+async fn format_level(connection: &mut PgConnection) -> Result<u16, ReadError> {
+    let query = sqlx::query_scalar::<_, i16>("SELECT format_level::smallint FROM log_head");
+    Ok(query.fetch_one(connection).await?.unsigned_abs())
 }
 
 async fn store(
@@ -129,11 +153,8 @@ async fn store(
     touched: &[Uuid],
     fold: &Fold,
 ) -> Result<(), ReadError> {
-    let format_level: i16 = sqlx::query_scalar("SELECT format_level::smallint FROM log_head")
-        .fetch_one(&mut *connection)
-        .await?;
-    rows::store(connection, generation, touched, (&fold.objects, format_level.unsigned_abs()))
-        .await?;
+    let rows = rows::object_rows(&fold.objects, format_level(connection).await?)?;
+    rows::write(connection, generation, touched, &rows).await?;
     rows::begin_allocations(connection, generation, &fold.begun).await?;
     rows::release_allocations(connection, generation, &fold.released).await?;
     rows::end_allocations(connection, generation, &fold.ends).await?;
@@ -143,8 +164,12 @@ async fn store(
 
 #[derive(PartialEq, Eq)]
 enum ProjectionProgress {
-    AtHead { events: u32 },
+    AtHead {
+        events: u32,
+    },
     Behind(Position),
+    /// Another projector stored the same events first.
+    Overtaken,
 }
 
 /// Projects the next events into `generation`, or by default into the live generation.
@@ -191,9 +216,11 @@ async fn project_next(
             .bind(reached.0)
             .execute(&mut *transaction)
             .await?;
-    if claimed.rows_affected() == 1 {
-        store(&mut transaction, (generation, reached), &touched_by(applied), &fold).await?;
+    if claimed.rows_affected() == 0 {
+        transaction.rollback().await?;
+        return Ok(ProjectionProgress::Overtaken);
     }
+    store(&mut transaction, (generation, reached), &touched_by(applied), &fold).await?;
     transaction.commit().await?;
     let events = page.records.len().try_into().unwrap_or(u32::MAX);
     Ok(if has_more {

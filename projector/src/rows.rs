@@ -19,6 +19,7 @@ use stadion_model::{
         AllocationId, AutoscalerUid, ClusterUid, FleetUid, PolicyUid, Position, ServerUid, TokenId,
     },
     metadata::Labels,
+    server::Server,
 };
 use uuid::Uuid;
 
@@ -101,7 +102,7 @@ impl StoredObjects {
 }
 
 #[derive(Default)]
-struct ObjectRow<'a> {
+pub(crate) struct ObjectRow<'a> {
     uid: Uuid,
     kind: &'a str,
     namespace: &'a str,
@@ -128,7 +129,27 @@ fn home_of(object: &impl HasHome) -> Option<&str> {
     object.home_name().map(|name| &**name)
 }
 
-fn object_rows(objects: &Objects, format_level: u16) -> Result<Vec<ObjectRow<'_>>, ReadError> {
+/// `objects` holds the server's fleet.
+pub(crate) fn server_row<'a>(
+    objects: &Objects,
+    server: &'a Server,
+    format_level: u16,
+) -> Result<ObjectRow<'a>, ReadError> {
+    let body = stored_server::encode(objects, server, format_level);
+    let row = ObjectRow::new((SERVER, server.uid.0, &server.name), &server.metadata.labels, body)?;
+    Ok(ObjectRow {
+        namespace: &server.namespace,
+        fleet: server.fleet.as_ref().map(|fleet| &*fleet.name),
+        cluster: server.cluster_or_home().map(|cluster| &*cluster.name),
+        state: Some(server.state.into()),
+        ..row
+    })
+}
+
+pub(crate) fn object_rows(
+    objects: &Objects,
+    format_level: u16,
+) -> Result<Vec<ObjectRow<'_>>, ReadError> {
     let fleets = objects.fleets.values().map(|fleet| {
         let row = ObjectRow::new(
             (FLEET, fleet.uid.0, &fleet.name),
@@ -153,19 +174,7 @@ fn object_rows(objects: &Objects, format_level: u16) -> Result<Vec<ObjectRow<'_>
         )?;
         Ok(ObjectRow { namespace: &policy.namespace, cluster: home_of(policy), ..row })
     });
-    let servers = objects.servers.values().map(|server| {
-        let body = stored_server::encode(objects, server, format_level);
-        let row =
-            ObjectRow::new((SERVER, server.uid.0, &server.name), &server.metadata.labels, body)?;
-        let fleet = server.fleet.as_ref().map(|fleet| &*fleet.name);
-        Ok(ObjectRow {
-            namespace: &server.namespace,
-            fleet,
-            cluster: server.cluster_or_home().map(|cluster| &*cluster.name),
-            state: Some(server.state.into()),
-            ..row
-        })
-    });
+    let servers = objects.servers.values().map(|server| server_row(objects, server, format_level));
     let clusters = objects.clusters.values();
     let clusters =
         clusters.map(|c| ObjectRow::new((CLUSTER, c.uid.0, &c.name), &c.spec.labels, to_string(c)));
@@ -214,14 +223,13 @@ pub(crate) async fn first_difference(
     Ok((!stored.is_empty()).then(|| "an object that the log does not have".into()))
 }
 
-/// Writes `objects`, and deletes each object in `touched` that is no longer in `objects`.
-pub(crate) async fn store(
+/// Writes `rows`, and deletes each object in `touched` that is not among them.
+pub(crate) async fn write(
     connection: &mut PgConnection,
     generation: i32,
     touched: &[Uuid],
-    (objects, format_level): (&Objects, u16),
+    rows: &[ObjectRow<'_>],
 ) -> Result<(), ReadError> {
-    let rows = object_rows(objects, format_level)?;
     let kept: std::collections::HashSet<_> = rows.iter().map(|row| row.uid).collect();
     let gone: Vec<_> = touched.iter().copied().filter(|uid| !kept.contains(uid)).collect();
     sqlx::query(
@@ -235,15 +243,15 @@ pub(crate) async fn store(
     )
     .bind(generation)
     .bind(gone)
-    .bind(column(&rows, |row| row.uid))
-    .bind(column(&rows, |row| row.kind))
-    .bind(column(&rows, |row| row.namespace))
-    .bind(column(&rows, |row| row.name))
-    .bind(column(&rows, |row| row.fleet))
-    .bind(column(&rows, |row| row.state))
-    .bind(column(&rows, |row| row.labels.as_str()))
-    .bind(column(&rows, |row| row.body.as_str()))
-    .bind(column(&rows, |row| row.cluster))
+    .bind(column(rows, |row| row.uid))
+    .bind(column(rows, |row| row.kind))
+    .bind(column(rows, |row| row.namespace))
+    .bind(column(rows, |row| row.name))
+    .bind(column(rows, |row| row.fleet))
+    .bind(column(rows, |row| row.state))
+    .bind(column(rows, |row| row.labels.as_str()))
+    .bind(column(rows, |row| row.body.as_str()))
+    .bind(column(rows, |row| row.cluster))
     .execute(connection)
     .await?;
     Ok(())

@@ -64,7 +64,7 @@ pub struct Archived {
 }
 
 /// An archiver or a verifier that has just finished holds the lock until Postgres has ended its session.
-const LOCK_WAIT: Duration = Duration::from_secs(5);
+const ARCHIVE_LOCK_WAIT: Duration = Duration::from_secs(5);
 
 const LOCK_POLL: Duration = Duration::from_millis(100);
 
@@ -94,7 +94,7 @@ pub async fn archive(
     let mut connection = database.without_timeouts().await?;
     // A process that freezes must not keep the others from archiving for ever.
     sqlx::raw_sql("SET idle_session_timeout = '15min'").execute(&mut connection).await?;
-    claim_old_events(&mut connection, LOCK_WAIT).await?;
+    claim_old_events(&mut connection, ARCHIVE_LOCK_WAIT).await?;
     let wanted = History::new(database).last_before(cutoff).await?;
     let projected = Position(checkpoint(&mut connection).await?.1);
     let (gaps, end) = (History::new(database).gaps().await?, wanted.min(projected));
