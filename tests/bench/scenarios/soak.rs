@@ -17,16 +17,24 @@ pub async fn on_kubernetes() {
     judge(&plan, started, faults::run(&plan, 10).await);
 }
 
-/// `SIDECARS` and `SERVERS` change the size.
+/// The database is on a disk in memory, and its whole log is checked in memory.
+const FAULTS_PER_INSTALLATION: usize = 250;
+
+/// `SIDECARS` and `SERVERS` change the size. Each installation takes the next seed.
 #[tokio::main]
 pub async fn at_scale() {
-    let (plan, started) = (plan(), Instant::now());
     let size = Size {
         sidecars: setting("SIDECARS", 10_000),
         servers: setting("SERVERS", 100_000),
         bad_clients: 12,
     };
-    judge(&plan, started, faults::scale::run(&plan, &size).await);
+    let whole = plan();
+    let installations = whole.faults.div_ceil(FAULTS_PER_INSTALLATION).max(1);
+    for seed in (whole.seed..).take(installations) {
+        let (plan, started) =
+            (Plan { seed, faults: whole.faults.div_ceil(installations) }, Instant::now());
+        judge(&plan, started, faults::scale::run(&plan, &size).await);
+    }
 }
 
 fn judge(plan: &Plan, started: Instant, Report { faults, evidence, lossy_failovers }: Report) {

@@ -24,7 +24,7 @@ use super::{
 use crate::support::{
     api::{Api, Reply},
     bulk_cluster::BulkCluster,
-    eventually,
+    eventually_ok,
     installation::Installation,
     manifests::{demo_game, fleet, podless_fleet},
     simulated::SimulatedCluster,
@@ -140,21 +140,31 @@ async fn misbehave(api: Api) {
 
 /// Waits until every fleet with sidecars is whole, and returns the UIDs of their servers and of the running games.
 async fn settle(api: &Api, games: &SimulatedGames) -> (BTreeSet<String>, BTreeSet<String>) {
-    eventually("the fleets are whole, and all their servers are allocatable", async || {
+    eventually_ok("the fleets are whole, and all their servers are allocatable", async || {
         let (before, mut uids) = (games.running(), BTreeSet::new());
         for api in ["default"].into_iter().chain(GOOD_TENANTS).map(|name| api.in_namespace(name)) {
-            let fleet = api.get(&api.path(&format!("fleets/{FLEET}"))).await.body;
-            (fleet["spec"]["replicas"].as_u64()? == fleet["status"]["readyReplicas"].as_u64()?)
-                .then_some(())?;
-            let servers = api.list(&api.path("gameservers?limit=1000")).await;
-            let is_offered =
-                |it: &Value| it["status"]["state"] == "Ready" && it["status"]["reachable"] == true;
-            (fleet["spec"]["replicas"] == servers.len() && servers.iter().all(is_offered))
-                .then_some(())?;
-            uids.extend(servers.iter().map(|server| text(&server["metadata"]["uid"]).to_owned()));
+            uids.extend(uids_once_whole(&api).await?);
         }
-        (games.running() == before)
-            .then(|| (uids, before.iter().map(ToString::to_string).collect()))
+        if games.running() != before {
+            return Err("games are still starting or stopping".into());
+        }
+        Ok((uids, before.iter().map(ToString::to_string).collect()))
     })
     .await
+}
+
+async fn uids_once_whole(api: &Api) -> Result<Vec<String>, String> {
+    let fleet = api.get(&api.path(&format!("fleets/{FLEET}"))).await.body;
+    let replicas = fleet["spec"]["replicas"].as_u64().ok_or_else(|| fleet.to_string())?;
+    let servers = api.list(&api.path("gameservers?limit=1000")).await;
+    let is_offered =
+        |it: &&Value| it["status"]["state"] == "Ready" && it["status"]["reachable"] == true;
+    let others = Vec::from_iter(servers.iter().filter(|server| !is_offered(server)));
+    if let Some(first) = others.first() {
+        return Err(format!("{} servers are not, such as {first}", others.len()));
+    }
+    if replicas != servers.len() as u64 || fleet["status"]["readyReplicas"] != replicas {
+        return Err(format!("there are {} servers of {fleet}", servers.len()));
+    }
+    Ok(servers.iter().map(|server| text(&server["metadata"]["uid"]).to_owned()).collect())
 }

@@ -98,6 +98,8 @@ impl Agent {
     fn run(&self, desired: &DesiredServer) -> Vec<(ServerUid, Observation)> {
         let server = desired.uid;
         let node = (server.0.as_u128() % u128::from(self.nodes)) as u32;
+        let address = Ipv4Addr::from_bits(0xC612_0000 + node);
+        let located = || (server, Observation::Located(NodeAddress::at(address.into())));
         match (desired.goal, &desired.pod) {
             (PodGoal::Remove, _) => {
                 self.running.stop(server);
@@ -106,10 +108,9 @@ impl Agent {
             (PodGoal::Run, PodBinding::Unbound) => {
                 let ports =
                     serde_json::from_value(json!([{"name": "default", "port": 7000}])).unwrap();
-                let node = NodeAddress::at(Ipv4Addr::from_bits(0xC612_0000 + node).into());
-                let created = Observation::Created { pod: PodUid(server.0), ports };
-                vec![(server, created), (server, Observation::Located(node))]
+                vec![(server, Observation::Created { pod: PodUid(server.0), ports }), located()]
             }
+            (PodGoal::Run, _) if desired.node.is_none() => vec![located()],
             (PodGoal::Run, _) if self.games != Games::Absent => {
                 self.running.start(server, self.games, &self.gateways, || {
                     self.cluster.pod_token(server, json!({}))

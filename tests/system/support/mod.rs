@@ -33,12 +33,22 @@ pub const WAIT_LIMIT: Duration = Duration::from_secs(150);
 
 /// Looks until `look` finds something.
 pub async fn eventually<T>(what: &str, mut look: impl AsyncFnMut() -> Option<T>) -> T {
+    eventually_ok(what, async || look().await.ok_or_else(String::new)).await
+}
+
+/// Tries until `attempt` succeeds. A failing test shows the last error.
+pub async fn eventually_ok<T>(
+    what: &str,
+    mut attempt: impl AsyncFnMut() -> Result<T, String>,
+) -> T {
     let (deadline, mut pause) = (Instant::now() + WAIT_LIMIT, Duration::from_millis(10));
     loop {
-        if let Some(found) = look().await {
-            return found;
+        match attempt().await {
+            Ok(found) => return found,
+            Err(error) => {
+                assert!(Instant::now() < deadline, "waited in vain until {what}\n{error}")
+            }
         }
-        assert!(Instant::now() < deadline, "waited in vain until {what}");
         sleep(pause).await;
         pause = (pause * 3 / 2).min(Duration::from_millis(250));
     }

@@ -125,10 +125,11 @@ impl Sidecar {
 
     /// Some once the server has shut down.
     async fn converse(&mut self, mut link: WebSocket<Calls, ServerView>) -> Option<()> {
-        let (outbox, mut view, mut sent) = (&mut self.outbox, link.receive().await?, None);
+        let first = link.receive().await?;
+        let (mut is_frozen, mut must_report, mut sent) = (first.frozen, first.frozen, None);
+        let (outbox, mut view) = (&mut self.outbox, keep_newer(&self.view, first));
         loop {
             outbox.advance(view.last_call);
-            self.view.send_replace(Some(view.clone()));
             match view.state {
                 ServerState::Shutdown => return Some(()),
                 ServerState::Allocated if self.games == Games::ShortMatch && outbox.is_empty() => {
@@ -138,19 +139,30 @@ impl Sidecar {
                 _ => {}
             }
             let newest = Some(outbox.in_flight().last().map_or(0, |call| call.number));
-            if newest > sent {
-                sent = newest;
-                let calls = outbox.in_flight().to_vec();
-                link.send(Calls { calls, drained: outbox.is_drained(), memory: None })
-                    .await
-                    .ok()?;
+            if newest > sent || must_report {
+                let memory = must_report.then(|| view.memory().into());
+                let (calls, drained) = (outbox.in_flight().to_vec(), outbox.is_drained());
+                (sent, must_report) = (newest, false);
+                link.send(Calls { calls, drained, memory }).await.ok()?;
             }
             tokio::select! {
-                next = link.receive() => view = next?,
+                next = link.receive() => {
+                    let next = next?;
+                    (is_frozen, must_report) = (next.frozen, next.frozen && !is_frozen);
+                    view = keep_newer(&self.view, next);
+                }
                 Some(call) = self.calls.recv() => {
                     outbox.push(call, &view.counts).unwrap();
                 }
             }
         }
     }
+}
+
+/// As the real sidecar does, since another gateway may be behind the last one. Returns the view that is kept.
+fn keep_newer(known: &watch::Sender<Option<ServerView>>, view: ServerView) -> ServerView {
+    let is_newer = |old: &ServerView| old.version < view.version && (old.frozen || !view.frozen);
+    let kept = known.borrow().clone().filter(|old| !is_newer(old)).unwrap_or(view);
+    known.send_replace(Some(kept.clone()));
+    kept
 }
