@@ -11,6 +11,7 @@ use crate::{
     chain::{Hash, Head, link},
     database::CHANNEL,
     lock::{LeaseReading, is_lock_timeout},
+    stored_event::shorten,
 };
 
 /// Writes nothing unless `$check` gives a row, which it returns.
@@ -154,6 +155,7 @@ impl Rows {
         let digests = |part: fn(&IdempotencyKey) -> Uuid| -> Vec<Uuid> {
             self.keys.iter().map(|(key, _)| part(key)).collect()
         };
+        let stored = self.records.iter().zip(&self.payloads);
         sqlx::query(sql)
             .bind(head.epoch)
             .bind(self.column(|r| r.time.to_sqlx()))
@@ -165,7 +167,7 @@ impl Rows {
             .bind(self.column(|r| r.subject.cluster.as_ref().map(|cluster| &*cluster.name)))
             .bind(self.column(|r| r.subject.server.as_ref().map(|server| &*server.name)))
             .bind(self.column(|r| r.subject.allocation.map(|id| id.0)))
-            .bind(&self.payloads)
+            .bind(Vec::from_iter(stored.map(|(record, payload)| shorten(record, payload))))
             .bind(&self.hashes)
             .bind(digests(|key| key.key))
             .bind(digests(|key| key.request))

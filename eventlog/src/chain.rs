@@ -3,7 +3,7 @@
 use aws_lc_rs::digest::{Context, SHA256, digest};
 use futures::TryStreamExt;
 use jiff::Timestamp;
-use sqlx::{FromRow, PgConnection, Row, postgres::PgRow};
+use sqlx::{AssertSqlSafe, FromRow, PgConnection, Row, postgres::PgRow};
 use stadion_engine::state::State;
 use stadion_model::{
     event::{FORMAT_LEVEL, Record},
@@ -12,7 +12,11 @@ use stadion_model::{
 use tokio::time::timeout;
 use uuid::Uuid;
 
-use crate::{LogError, QUERY_LIMIT, observer::Observer};
+use crate::{
+    LogError, QUERY_LIMIT,
+    observer::Observer,
+    stored_event::{self, COLUMNS},
+};
 
 pub(crate) type Hash = [u8; 32];
 
@@ -87,10 +91,6 @@ pub(crate) fn short_digest(bytes: &[u8]) -> Uuid {
     Uuid::from_bytes(half)
 }
 
-pub(crate) fn decode(position: i64, payload: &str) -> Result<Record, LogError> {
-    serde_json::from_str(payload).map_err(|error| LogError::Unreadable(Position(position), error))
-}
-
 /// Passes the next page of events to `apply`, or, if `start` is at `head`, checks that their hashes match.
 /// Fails at an event that cannot be read or verified, because skipping an event would corrupt the state.
 pub(crate) async fn follow(
@@ -105,20 +105,22 @@ pub(crate) async fn follow(
         return if is_head { Ok(()) } else { Err(LogError::Diverged(start)) };
     }
     // Events are applied as they arrive, so large events are not buffered and a timeout loses no progress.
-    let mut rows = sqlx::query_as::<_, (i64, String, Hash)>(
-        "SELECT position, payload, hash FROM events
-         WHERE position > $1 AND position <= $2 ORDER BY position LIMIT $3",
-    )
+    let mut rows = sqlx::query(AssertSqlSafe(format!(
+        "SELECT {COLUMNS}, payload, hash FROM events
+         WHERE position > $1 AND position <= $2 ORDER BY position LIMIT $3"
+    )))
     .bind(start.0)
     .bind(head.position)
     .bind(EVENTS_PER_READ)
     .fetch(connection);
     let mut reached = start;
-    while let Some((position, payload, hash)) = rows.try_next().await? {
+    while let Some(row) = rows.try_next().await? {
+        let (position, hash): (i64, Hash) = (row.try_get("position")?, row.try_get("hash")?);
+        let payload = stored_event::payload(&row)?;
         if link(tip_hash, &payload) != hash {
             return Err(LogError::Diverged(reached));
         }
-        apply(decode(position, &payload)?);
+        apply(stored_event::decode(position, &payload)?);
         (reached, *tip_hash) = (Position(position), hash);
     }
     if reached > start { Ok(()) } else { Err(LogError::Diverged(start)) }

@@ -1,7 +1,12 @@
-//! What a checkpoint holds, and its stored form, which every later release must read.
+//! What a checkpoint holds, and its stored form, which every later release must read. From format level 2 it is
+//! compressed with gzip, since a million servers' JSON would pass Postgres's limit of 1 GB for a value.
 
-use std::sync::Arc;
+use std::{
+    io::{self, Write},
+    sync::Arc,
+};
 
+use flate2::{Compression, bufread::GzDecoder, write::GzEncoder};
 use serde::{Deserialize, Serialize, de::Error};
 use serde_json::value::RawValue;
 use stadion_engine::state::Objects;
@@ -88,11 +93,21 @@ impl Contents {
         let text = serde_json::to_string(&stored)?;
         let members = text.strip_prefix('{').unwrap_or(&text);
         let hash = hex::encode(link(event_hash, members));
-        Ok(format!("{HASH_OPENING}{hash}\",{members}").into_bytes())
+        let opening = format!("{HASH_OPENING}{hash}\",");
+        if !may_shorten {
+            return Ok([&opening, members].concat().into_bytes());
+        }
+        let mut compressed = GzEncoder::new(Vec::new(), Compression::fast());
+        let written = write!(compressed, "{opening}{members}");
+        written.and_then(|()| compressed.finish()).map_err(serde_json::Error::io)
     }
 
     pub(crate) fn decode(bytes: &[u8], event_hash: &Hash) -> serde_json::Result<Self> {
-        let text = str::from_utf8(bytes).map_err(Error::custom)?;
+        let text = match bytes {
+            [b'{', ..] => io::read_to_string(bytes),
+            _ => io::read_to_string(GzDecoder::new(bytes)),
+        };
+        let text = &text.map_err(serde_json::Error::io)?;
         let hashed = text.strip_prefix(HASH_OPENING).and_then(|rest| rest.split_once("\","));
         if hashed.is_some_and(|(hash, members)| hash != hex::encode(link(event_hash, members))) {
             return Err(Error::custom("its contents do not match their hash: restore a backup"));

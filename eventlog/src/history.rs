@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
-use sqlx::{PgPool, Postgres, QueryBuilder};
+use sqlx::{PgPool, Postgres, QueryBuilder, Row, postgres::PgRow};
 use stadion_model::{
     access::Scope,
     event::Record,
@@ -11,16 +11,16 @@ use stadion_model::{
     restore::Gaps,
 };
 
-use crate::{Checkpoint, Database, LogError, chain::decode};
+use crate::{
+    Checkpoint, Database, LogError,
+    stored_event::{self, COLUMNS},
+};
 
 /// A page ends with the event that takes its size past this limit.
 const PAGE_BYTES: usize = 4 << 20;
 
 /// A range of this many events is quick to search with any filter.
 const SHORT_SEARCH: i64 = 50_000;
-
-/// An event beyond [`PAGE_BYTES`] comes without its payload.
-type PageRow = (i64, Option<String>);
 
 /// Which events to read. Every condition that is set must hold.
 #[derive(Clone, Debug, Default)]
@@ -77,11 +77,9 @@ impl History {
     /// The positions that restores have skipped: from the last event that survived each restore to the next
     /// event.
     pub async fn gaps(&self) -> Result<Gaps, LogError> {
-        let rows: Vec<(i64, String)> =
-            sqlx::query_as("SELECT position, payload FROM events WHERE type = 'LogRestored'")
-                .fetch_all(&self.0)
-                .await?;
-        let records = rows.iter().map(|(position, payload)| decode(*position, payload));
+        let query = sqlx::query("SELECT * FROM events WHERE type = 'LogRestored'");
+        let rows = query.fetch_all(&self.0).await?;
+        let records = rows.iter().map(stored_event::record);
         let gap = |record: Record| (record.predecessor(), record.position);
         Ok(Gaps(records.map(|record| record.map(gap)).collect::<Result<_, _>>()?))
     }
@@ -167,20 +165,21 @@ impl History {
         page(rows, limit, start)
     }
 
+    /// An event beyond [`PAGE_BYTES`] comes without its payload.
     async fn read(
         &self,
         (after, through): (Position, Position),
         filter: &Filter,
         order: &'static str,
         limit: usize,
-    ) -> Result<Vec<PageRow>, LogError> {
+    ) -> Result<Vec<PgRow>, LogError> {
         if after >= through {
             return Ok(Vec::new());
         }
         let mut query = QueryBuilder::<Postgres>::new(format!(
-            "SELECT position, CASE WHEN sum(octet_length(payload)) OVER (ORDER BY position {order})
-                                        - octet_length(payload) < {PAGE_BYTES} THEN payload END
-             FROM (SELECT DISTINCT ON (position) position, payload FROM ("
+            "SELECT {COLUMNS}, CASE WHEN sum(octet_length(payload)) OVER (ORDER BY position {order})
+                                         - octet_length(payload) < {PAGE_BYTES} THEN payload END AS payload
+             FROM (SELECT DISTINCT ON (position) * FROM ("
         ));
         let tail = format!(" ORDER BY position {order} LIMIT {}", limit + 1);
         let branches = filter.branches();
@@ -189,14 +188,15 @@ impl History {
         }
         for (index, branch) in branches.into_iter().enumerate() {
             query.push(if index == 0 { "(" } else { " UNION ALL (" });
-            query.push("SELECT position, payload FROM events WHERE position > ").push_bind(after.0);
+            query.push(format_args!("SELECT {COLUMNS}, payload FROM events WHERE position > "));
+            query.push_bind(after.0);
             query.push(" AND position <= ").push_bind(through.0);
             filter.restrict(&mut query, branch);
             query.push(&tail).push(")");
         }
         query.push(format_args!(") AS branches {tail}) AS found ORDER BY position {order}"));
         // The best plan depends on the range, so the statement is not cached.
-        Ok(query.build_query_as().persistent(false).fetch_all(&self.0).await?)
+        Ok(query.build().persistent(false).fetch_all(&self.0).await?)
     }
 }
 
@@ -307,12 +307,14 @@ impl Filter {
     }
 }
 
-fn page(rows: Vec<PageRow>, limit: usize, end: Position) -> Result<Page, LogError> {
-    let decoded = rows
-        .iter()
-        .take(limit)
-        .map_while(|(position, payload)| Some(decode(*position, payload.as_ref()?)));
-    let records = decoded.collect::<Result<Vec<_>, _>>()?;
+fn page(rows: Vec<PgRow>, limit: usize, end: Position) -> Result<Page, LogError> {
+    let mut records = Vec::new();
+    for row in rows.iter().take(limit) {
+        if row.try_get::<Option<&str>, _>("payload")?.is_none() {
+            break;
+        }
+        records.push(stored_event::record(row)?);
+    }
     let has_more = rows.len() > records.len();
     let searched_to = records.last().filter(|_| has_more).map_or(end, |record| record.position);
     Ok(Page { records, searched_to, has_more })

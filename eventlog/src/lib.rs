@@ -32,6 +32,7 @@ mod replay;
 mod request;
 mod restore;
 mod snapshot;
+mod stored_event;
 pub mod stored_server;
 pub mod subscriptions;
 mod worker;

@@ -1,12 +1,13 @@
 //! Reading every event in order, and verifying each event's hash and columns.
 
-use sqlx::{FromRow, PgConnection, Row, postgres::PgRow};
+use sqlx::{PgConnection, Row, postgres::PgRow};
 use stadion_model::{event::Record, id::Position};
 use uuid::Uuid;
 
 use crate::{
     Checkpoint, LogError,
-    chain::{Hash, Head, decode, link},
+    chain::{Hash, Head, link},
+    stored_event::{self, decode},
 };
 
 const EVENTS_PER_READ: i64 = 1000;
@@ -32,8 +33,8 @@ struct EventRow {
     hash: Vec<u8>,
 }
 
-impl FromRow<'_, PgRow> for EventRow {
-    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+impl EventRow {
+    fn read(row: &PgRow) -> Result<Self, LogError> {
         Ok(Self {
             position: row.try_get("position")?,
             time: row.try_get("time")?,
@@ -44,13 +45,11 @@ impl FromRow<'_, PgRow> for EventRow {
             cluster: row.try_get("cluster")?,
             server: row.try_get("server")?,
             allocation: row.try_get("allocation")?,
-            payload: row.try_get("payload")?,
+            payload: stored_event::payload(row)?,
             hash: row.try_get("hash")?,
         })
     }
-}
 
-impl EventRow {
     /// The hash covers only the payload, and a changed column would hide an event from queries.
     fn agrees_with(&self, Record { position, time, actor, subject, event, .. }: &Record) -> bool {
         (self.position, self.time.to_jiff()) == (position.0, *time)
@@ -91,7 +90,7 @@ impl Replay {
         connection: &mut PgConnection,
         end: Position,
     ) -> Result<Vec<VerifiedEvent>, LogError> {
-        let rows: Vec<EventRow> = sqlx::query_as(
+        let rows = sqlx::query(
             "SELECT * FROM events WHERE position > $1 AND position <= $2 ORDER BY position LIMIT $3",
         )
         .bind(self.position.0)
@@ -100,7 +99,7 @@ impl Replay {
         .fetch_all(connection)
         .await?;
         let sealed: Vec<_> =
-            rows.into_iter().map(|row| self.verify(row)).collect::<Result<_, _>>()?;
+            rows.iter().map(|row| self.verify(EventRow::read(row)?)).collect::<Result<_, _>>()?;
         if sealed.is_empty() && self.position < end {
             return Err(LogError::Tampered(self.position.next(), "is missing"));
         }

@@ -192,7 +192,7 @@ async fn usage_and_the_sql_views_agree_with_what_happened_and_the_reader_role_se
     for forbidden in [
         "SELECT * FROM events",
         "SELECT * FROM objects",
-        "DELETE FROM stadion_events",
+        "DELETE FROM stadion_timeline",
         "UPDATE log_head SET epoch = 9",
     ] {
         let error =

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{Read, Write},
+    io::{self, Read, Write},
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     process::Command,
@@ -16,7 +16,7 @@ use crate::{
     retention::play_out,
     support::{
         api::{ALLOCATIONS, Api, each},
-        database::{number, sql},
+        database::{number, sql, texts},
         free_ports,
         installation::{Installation, central},
         manifests::podless_fleet,
@@ -29,6 +29,11 @@ use crate::{
 const S3_SERVER: &str = "/var/tmp/stadion-seaweedfs/bin/weed";
 
 const EVENTS: &str = "SELECT count(*) FROM events";
+
+pub async fn checkpoint_text(url: &str) -> String {
+    let stored = texts(url, "SELECT encode(contents, 'hex') FROM log_checkpoint").await.concat();
+    io::read_to_string(GzDecoder::new(&*hex::decode(stored).unwrap())).unwrap()
+}
 
 async fn metric(api: &Api, series: &str) -> Option<f64> {
     let page = api.request(Method::GET, "/metrics").send().await.unwrap().text().await.unwrap();
@@ -189,8 +194,9 @@ async fn a_missing_or_altered_file_or_checkpoint_fails_verification() {
     fs::remove_file(&files[0]).unwrap();
     assert_eq!(verify("").ok(), head);
 
-    let edit = "UPDATE log_checkpoint SET contents = convert_to(replace(convert_from(contents, 'UTF8'), 'duel', 'dual'), 'UTF8')";
-    sql(&installation.database, edit).await;
+    let edited = checkpoint_text(&installation.database).await.replace("duel", "dual");
+    let edit = format!("UPDATE log_checkpoint SET contents = '\\x{}'", hex::encode(edited));
+    sql(&installation.database, &edit).await;
     assert!(installation.run(&api, "log verify").error().contains("do not match their hash"));
 }
 

@@ -14,7 +14,7 @@ use stadion_engine::{
     restore::RestoreCommand,
 };
 use stadion_eventlog::{
-    Database, Filter, IdempotencyKey, Log, LogError, Submission, SubmitError,
+    Database, Filter, History, IdempotencyKey, Log, LogError, Submission, SubmitError,
     fair_queue::QUEUE_LIMIT,
 };
 use stadion_model::{
@@ -22,13 +22,16 @@ use stadion_model::{
     spec::Manifest,
 };
 
-use crate::support::{
-    WAIT_LIMIT,
-    database::{self, connect, execute, number, sql},
-    eventually,
-    manifests::podless_fleet,
-    proxy::{NetworkFault, Proxy},
-    until,
+use crate::{
+    faults::check::read_log,
+    support::{
+        WAIT_LIMIT,
+        database::{self, connect, execute, number, sql},
+        eventually,
+        manifests::podless_fleet,
+        proxy::{NetworkFault, Proxy},
+        until,
+    },
 };
 
 async fn try_open(url: &str) -> Result<Log, LogError> {
@@ -69,16 +72,15 @@ pub async fn stocked(servers: u32) -> (Log, String) {
     (log, url)
 }
 
-async fn fill_with_servers(log: &Log, servers: u32) {
+pub async fn declare_fleet(log: &Log, name: &str, servers: u32) {
     let manifests =
-        Manifest::parse_all(vec![podless_fleet("duel", servers, "192.0.2.1")], None).unwrap();
-    log.submit(by_test(Command::Apply {
-        manifests,
-        precondition: Precondition::None,
-        dry_run: false,
-    }))
-    .await
-    .unwrap();
+        Manifest::parse_all(vec![podless_fleet(name, servers, "192.0.2.1")], None).unwrap();
+    let apply = Command::Apply { manifests, precondition: Precondition::None, dry_run: false };
+    log.submit(by_test(apply)).await.unwrap();
+}
+
+async fn fill_with_servers(log: &Log, servers: u32) {
+    declare_fleet(log, "duel", servers).await;
     while let Some(command) = plan(&log.state(), jiff::Timestamp::now()).pop() {
         log.submit(by_test(command)).await.unwrap();
     }
@@ -148,10 +150,14 @@ async fn a_reader_misses_nothing_among_several_writers_and_the_chain_holds_acros
     join(write, read).await;
     assert!(seen.into_iter().eq(1..=end));
 
-    let sound_links = "SELECT count(*) FROM (
-        SELECT hash = sha256(lag(hash, 1, decode(repeat('00', 32), 'hex')) OVER (ORDER BY position)
-                             || convert_to(payload, 'UTF8')) AS sound FROM events) AS links WHERE sound";
-    assert_eq!(number(&url, sound_links).await, end);
+    let payloads = read_log(&url).await.into_iter().map(|it| serde_json::to_string(&it).unwrap());
+    let sound_links = sqlx::query_scalar::<_, i64>(
+        "SELECT count(*) FROM (
+             SELECT hash = sha256(lag(hash, 1, decode(repeat('00', 32), 'hex')) OVER (ORDER BY position)
+                                  || convert_to(($1::text[])[position], 'UTF8')) AS sound FROM events) AS links WHERE sound",
+    );
+    let sound_links = sound_links.bind(Vec::from_iter(payloads));
+    assert_eq!(sound_links.fetch_one(&mut connect(&url).await).await.unwrap(), end);
     assert_eq!(number(&url, "SELECT count(DISTINCT tableoid) FROM events").await, (end + 99) / 100);
     let labelled = "SELECT count(DISTINCT server) FROM events
         WHERE namespace = 'default' AND fleet = 'duel' AND allocation IS NOT NULL AND actor = 'system:test' AND epoch = 1";
@@ -310,8 +316,8 @@ async fn an_unknown_event_or_a_newer_format_stops_a_reader() {
     let before = log.state();
     let from_the_future = "WITH new AS (
             INSERT INTO events (position, epoch, time, type, actor, payload, hash)
-            SELECT position + 1, epoch, time, 'Teleported', actor, later, sha256(hash || convert_to(later, 'UTF8'))
-            FROM (SELECT *, replace(payload, type, 'Teleported') AS later FROM events ORDER BY position DESC LIMIT 1) AS last
+            SELECT position + 1, epoch, now(), 'Teleported', 'test', later, sha256(hash || convert_to(later, 'UTF8'))
+            FROM log_head, (SELECT replace(payload, type, 'Teleported') AS later FROM events WHERE position = 1) AS first
             RETURNING position, hash)
         UPDATE log_head SET (position, hash) = (SELECT * FROM new)";
     sql(&url, from_the_future).await;
@@ -320,4 +326,22 @@ async fn an_unknown_event_or_a_newer_format_stops_a_reader() {
     assert!(matches!(try_open(&url).await, Err(LogError::Unreadable(..))));
     sql(&url, "UPDATE log_head SET format_level = 99").await;
     assert!(matches!(try_open(&url).await, Err(LogError::NewerFormat(99))));
+}
+
+#[tokio::test]
+async fn after_a_failover_behind_one_address_no_query_waits_on_a_connection_from_before() {
+    let url = database::create().await;
+    let proxy = Proxy::to(&url).await;
+    let database = Database::open(&proxy.url).await.unwrap();
+    let is_listening = async |position: i64| {
+        sql(&url, &format!("NOTIFY stadion_events, '{position}'")).await;
+        *database.hints().borrow() == Position(position)
+    };
+    until("it listens", async || is_listening(1).await).await;
+    let pool = database.pool();
+    drop(join_all((0..pool.options().get_max_connections()).map(|_| pool.acquire())).await);
+    until("every connection is idle", async || pool.num_idle() == pool.size() as usize).await;
+    proxy.strand();
+    until("it listens again", async || is_listening(2).await).await;
+    assert_eq!(History::new(&database).head().await.unwrap(), Position(0));
 }

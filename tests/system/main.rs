@@ -60,6 +60,7 @@ mod rollouts;
 mod sdk_protocols;
 mod self_allocation;
 mod sidecar;
+mod stored_events;
 mod support;
 mod takeover;
 mod tenants;

@@ -233,6 +233,8 @@ async fn an_altered_or_removed_event_fails_verification() {
     api.apply(&podless_fleet("duel", 2, "192.0.2.1")).await;
     play_out(&api, "m1", 2).await;
     gateway.terminate();
+    // Unlike a server's events, a fleet's are stored whole, so SQL can hash them again.
+    crate::log::declare_fleet(&crate::log::open(&installation.database).await, "last", 0).await;
     let (url, verify) = (&installation.database, |flags: &str| {
         installation.run(&api, format!("log verify {flags}").trim_end())
     });
@@ -250,10 +252,18 @@ async fn an_altered_or_removed_event_fails_verification() {
     let reworded =
         "UPDATE events SET payload = replace(payload, '\"command\":\"', '\"command\":\"X')";
     for (tampering, words) in [
-        (format!("{reworded} WHERE position = 3"), "event 3 does not match its hash"),
+        (format!("{reworded} WHERE position = 2"), "event 2 does not match its hash"),
         (
-            format!("{reworded} WHERE position = 3; {rehash} WHERE position = 3"),
-            "event 4 does not match its hash",
+            format!("{reworded} WHERE position = 2; {rehash} WHERE position = 2"),
+            "event 3 does not match its hash",
+        ),
+        (
+            "UPDATE events SET payload = replace(payload, '\"m1', '\"m2')".into(),
+            "does not match its hash",
+        ),
+        (
+            "UPDATE events SET actor = 'nobody' WHERE allocation IS NOT NULL".into(),
+            "does not match its hash",
         ),
         (
             "UPDATE events SET actor = 'nobody' WHERE position = 2".into(),

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use stadion_model::id::GatewayId;
 
 use crate::{
+    automatic_retention::checkpoint_text,
     log::{allocate, open},
     support::{
         api::{ALLOCATIONS, Api, FLEETS, SERVERS, each},
@@ -55,9 +56,7 @@ async fn a_large_template_is_stored_once_and_its_servers_come_in_pages_of_limite
     let allocations = api.list(ALLOCATIONS).await;
     let archive = format!("log archive --keep 0s --to {}", installation.home.path().display());
     installation.run(&api, &archive).ok();
-    assert!(
-        number(url, "SELECT octet_length(contents)::bigint FROM log_checkpoint").await < 2 << 20
-    );
+    assert!(checkpoint_text(url).await.len() < 2 << 20);
     assert!(open(url).await.state().objects() == log.state().objects());
     assert!(!log.snapshot(1).await.unwrap(), "the checkpoint is as good");
     installation.run(&api, "projector rebuild").ok();
@@ -175,7 +174,8 @@ async fn a_large_cluster_is_deleted_by_force_in_steps() {
     api.delete("/v1/clusters/eu?force=true").await.is(204);
     api.get("/v1/clusters/eu").await.is(404);
     assert_eq!(api.list(&format!("{SERVERS}?cluster=eu")).await, Vec::<Value>::new());
-    let steps = "SELECT count(DISTINCT payload::jsonb -> 'cause') FROM events
+    // The first 21 characters of a server event's UUIDs are those of its command's.
+    let steps = "SELECT count(DISTINCT left(payload::jsonb ->> 4, 21)) FROM events
         WHERE type = 'ServerRemoved' AND cluster = 'eu'";
     assert_eq!(number(&installation.database, steps).await, 4);
 }

@@ -5,12 +5,11 @@ use std::{
     time::Instant,
 };
 
+use stadion_eventlog::{Database, Filter};
 use stadion_model::{
     event::{Event, FleetEvent, Record, ServerEvent},
     id::{CommandId, Position},
 };
-
-use crate::support::database::texts;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MatchEnd {
@@ -72,8 +71,16 @@ pub enum Violation {
 }
 
 pub async fn read_log(database: &str) -> Vec<Record> {
-    let payloads = texts(database, "SELECT payload FROM events ORDER BY position").await;
-    payloads.iter().map(|payload| serde_json::from_str(payload).unwrap()).collect()
+    let history = stadion_eventlog::History::new(&Database::open(database).await.unwrap());
+    let (mut log, mut position) = (Vec::new(), Position(0));
+    loop {
+        let page = history.after(position, &Filter::default(), 10_000).await.unwrap();
+        log.extend(page.records);
+        if !page.has_more {
+            return log;
+        }
+        position = page.searched_to;
+    }
 }
 
 fn server_of(record: &Record) -> Option<String> {

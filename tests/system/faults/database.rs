@@ -24,8 +24,8 @@ const SETTINGS: [&str; 4] = [
     "max_wal_size=64MB",
     "wal_keep_size=64MB",
 ];
-/// Every event has this, and the statement that carries it usually commits too.
-const EVENT: &[u8] = br#""schema":"#;
+/// The channel to notify, as a parameter of the statement that appends events. That statement usually commits too.
+const EVENT: &[u8] = b"\0\0\0\x0estadion_events";
 /// Postgres's own clock cannot be set, so a function of the same name stands in for it.
 const CLOCK: &str = "
     CREATE TABLE skew AS SELECT 0 AS seconds;
