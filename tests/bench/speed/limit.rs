@@ -26,7 +26,7 @@ const INTO_BARE: &str = "
 const INTO_REAL: &str = "
     keys AS (INSERT INTO idempotency_keys SELECT gen_random_uuid(), id, repeat('x', 800) FROM new)
     INSERT INTO events SELECT p, 1, now(), 'ServerAllocated', 'matchmaker', 'default', 'fleet-' || p % 20, 'east',
-        left(gen_random_uuid()::text, 20), id, repeat('x', 800), sha256('') FROM new";
+        left(gen_random_uuid()::text, 20), id, repeat('x', 280), sha256('') FROM new";
 
 pub async fn measure(setup: &Setup, report: &mut Report) {
     let url = &setup.install().await.database;

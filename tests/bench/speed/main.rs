@@ -14,6 +14,7 @@ mod cycles;
 mod gateways;
 mod limit;
 mod load;
+mod million;
 mod overload;
 mod pods;
 mod report;
@@ -30,11 +31,12 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use self::{report::Report, setup::Setup};
 
-const PARTS: [&str; 13] = [
+const PARTS: [&str; 14] = [
     "agones",
     "limit",
     "allocation",
     "scale",
+    "million",
     "fleets",
     "gateways",
     "tenants",
@@ -61,6 +63,7 @@ async fn main() {
             "limit" => limit::measure(&setup, report).await,
             "allocation" => allocation::measure(&mut setup, report).await,
             "scale" => allocation::compare_sizes(&mut setup, report).await,
+            "million" => million::measure(&mut setup, report).await,
             "fleets" => allocation::compare_fleet_counts(&mut setup, report).await,
             "gateways" => gateways::measure(&mut setup, report).await,
             "tenants" => tenants::measure(&mut setup, report).await,

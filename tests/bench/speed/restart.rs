@@ -1,8 +1,5 @@
 //! From `kill -9` to the next allocation, with 100,000 servers and 10 million events.
 
-use std::time::Instant;
-
-use serde_json::json;
 use stadion_engine::state::Objects;
 use stadion_eventlog::{Database, Log};
 
@@ -10,18 +7,14 @@ use crate::{
     load::Load,
     report::Report,
     setup::{FLEETS, Running, Setup, fill_with_servers, request},
-    support::{
-        api::{ALLOCATIONS, Reply},
-        database::{number, sql},
-        setting, until,
-    },
+    support::{database::sql, setting},
 };
 
 /// The log's first events, as rows of the usual size behind a snapshot. They are never read, as any
 /// events before a snapshot are not.
 const FILLER: &str = "
     SELECT partition_events_to(:last);
-    INSERT INTO events SELECT p, 1, now(), 'SdkCallIgnored', 'old', 'old', 'old', 'old', 'old', NULL, repeat('x', 500), sha256('')
+    INSERT INTO events SELECT p, 1, now(), 'SdkCallIgnored', 'old', 'old', 'old', 'old', 'old', NULL, repeat('x', 180), sha256('')
     FROM log_head, generate_series(position + 1, :last) AS p;
     UPDATE log_head SET position = :last, hash = sha256('');
     UPDATE snapshots SET position = :last, hash = sha256('');
@@ -35,25 +28,12 @@ pub async fn measure(setup: &Setup, report: &mut Report) {
         .await;
     let cluster = fill_with_servers(&installation, (100_000, FLEETS)).await;
     let mut running = Running::start(installation, cluster).await;
-    let address = running.gateway.api.url.replace("http://", "");
     for allocations in [0, 45_000, 45_000] {
         running.bear(&running.target(&request()), Load::closed(64, allocations)).await;
-        let started = Instant::now();
-        running.gateway.process.kill();
-        let tail =
-            number(&url, "SELECT log_head.position - snapshots.position FROM log_head, snapshots")
-                .await;
-        running.gateway = running.installation.serve(&["--listen", &address]).await;
-        let allocate = || {
-            Reply::try_of(
-                running.matchmaker.request(reqwest::Method::POST, ALLOCATIONS).json(&json!({})),
-            )
-        };
-        until("it allocates", async || allocate().await.is_ok_and(|reply| reply.status == 201))
-            .await;
+        let (time, tail) = running.restart().await;
         report.row(
             format_args!("Allocating again after `kill -9`, {tail} events past the snapshot"),
-            format_args!("{:.1?}", started.elapsed()),
+            format_args!("{time:.1?}"),
         );
     }
     running.finish().await;

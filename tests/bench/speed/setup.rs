@@ -1,7 +1,11 @@
 //! One Postgres, and installations on it that are stocked with servers.
 
-use std::{collections::BTreeMap, time::Instant};
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
+use reqwest::Method;
 use serde_json::{Value, json};
 use stadion::Postgres;
 use stadion_eventlog::{Database, Log};
@@ -10,7 +14,7 @@ use tempfile::TempDir;
 use crate::{
     load::{ID, Load, LoadResult, Target},
     support::{
-        api::{ALLOCATIONS, Api},
+        api::{ALLOCATIONS, Api, Reply},
         bulk_cluster::{BulkCluster, LogOnlySidecars},
         database::{copy, create_on, number, sql},
         installation::{Gateway, Installation},
@@ -70,8 +74,11 @@ pub async fn fill_with_servers(
     let cluster = SimulatedCluster::register(&gateway.api, "east").await;
     let _agent = BulkCluster::start(cluster.clone(), servers / SERVERS_PER_NODE, Games::Absent);
     declare_fleets(&gateway.api, (servers, fleets)).await;
-    let is_full = async || count(installation, "ServerScheduled").await == i64::from(servers);
-    until("every server has a pod", is_full).await;
+    for part in 1..=10 {
+        let is_scheduled =
+            async || count(installation, "ServerScheduled").await >= i64::from(servers * part / 10);
+        until("another tenth of the servers have pods", is_scheduled).await;
+    }
     let _sidecars = LogOnlySidecars::connect(&installation.database).await;
     gateway.api.projected().await;
     let log = Log::open(Database::open(&installation.database).await.unwrap()).await.unwrap();
@@ -142,6 +149,20 @@ impl Running {
             load.requests as i64
         );
         (counts, readable)
+    }
+
+    /// From `kill -9` to the next allocation. Also returns how many events came after the snapshot.
+    pub async fn restart(&mut self) -> (Duration, i64) {
+        let (address, started) = (self.gateway.api.url.replace("http://", ""), Instant::now());
+        self.gateway.process.kill();
+        let tail = "SELECT log_head.position - snapshots.position FROM log_head, snapshots";
+        let tail = number(&self.installation.database, tail).await;
+        self.gateway = self.installation.serve(&["--listen", &address]).await;
+        let allocate =
+            || Reply::try_of(self.matchmaker.request(Method::POST, ALLOCATIONS).json(&json!({})));
+        until("it allocates", async || allocate().await.is_ok_and(|reply| reply.status == 201))
+            .await;
+        (started.elapsed(), tail)
     }
 
     /// Checks all of its runs together, and frees its disk.
