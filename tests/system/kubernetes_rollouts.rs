@@ -1,5 +1,7 @@
 //! Rollouts and drains on a real API server, scheduler and kubelet.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use crate::support::{
@@ -12,12 +14,17 @@ use crate::support::{
 
 const BUFFER: u32 = 3;
 
-/// Starts one match after another until the rollout has reached `phase`, and says which revision each
-/// got. A match begins whenever the last one's server has gone, so the pace is the cluster's own.
+/// The buffer less the default `maxUnavailable`.
+const LEAST_READY: usize = 2;
+
+/// Starts one match after another until the rollout has reached `phase`, and says which revision each got. Matches
+/// can be played faster than pods start, so each waits for as many Ready servers as a rollout must leave.
 async fn play_until(api: &Api, phase: &str) -> Vec<Value> {
     let mut revisions = Vec::new();
     eventually(&format!("the rollout is {phase}"), async || {
-        let status = api.fleet_where("duel", "exists", |_| true).await;
+        let is_refilled =
+            |status: &Value| status["readyReplicas"].as_u64() >= Some(LEAST_READY as u64);
+        let status = api.fleet_where("duel", "is refilled", is_refilled).await;
         let allocation = api.allocate().await.is(201);
         let name = text(&allocation["gameServerName"]);
         revisions.push(api.server(name).await["status"]["revision"].take());
@@ -28,6 +35,21 @@ async fn play_until(api: &Api, phase: &str) -> Vec<Value> {
     })
     .await;
     revisions
+}
+
+/// The wait in `play_until` would hide a rollout that itself empties the buffer, but the log shows that.
+async fn assert_no_shutdown_left_too_few_ready(api: &Api) {
+    let mut ready = BTreeSet::new();
+    let events = api.events("type=ServerBecameReady,ServerAllocated,ServerShutDown").await;
+    for event in &events {
+        let server = text(&event["subject"]["server"]["name"]);
+        if event["type"] == "ServerBecameReady" {
+            ready.insert(server);
+        } else if ready.remove(server) && event["type"] == "ServerShutDown" {
+            assert!(ready.len() >= LEAST_READY, "only {ready:?} were Ready after {event}");
+        }
+    }
+    assert!(!ready.is_empty(), "{events:?}");
 }
 
 #[tokio::test]
@@ -57,6 +79,7 @@ async fn under_steady_allocation_a_good_update_refuses_no_match_and_a_crashing_o
             .starts_with("none of its servers became Ready in 20 seconds")
     );
     assert_eq!(play(&long_match, "still here").await, "ACK: still here");
+    assert_no_shutdown_left_too_few_ready(api).await;
 }
 
 #[tokio::test]
