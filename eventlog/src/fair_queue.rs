@@ -31,14 +31,9 @@ const COST_OF_AN_EVENT: Duration = Duration::from_micros(50);
 /// the batch that is in progress, so that batch must be short.
 const MAX_GAME_UPDATE_EVENTS: usize = 256;
 
-/// While several namespaces send requests, each may add this much cost to a batch, or more if commits are slow.
-const LEAST_BATCH_SHARE: Duration = Duration::from_millis(4);
-
-/// Slow commits must still be filled, so a share is this many times an empty commit's time beyond `QUICK_COMMIT`.
-const SHARE_PER_COMMIT_DELAY: u32 = 4;
-
-/// On a busy machine, even a commit to a Postgres nearby takes this long.
-const QUICK_COMMIT: Duration = Duration::from_millis(8);
+/// While several namespaces send requests, each may add to a batch what an empty commit costs, and at least this.
+/// A smaller share would spend most of the time on commits, and a larger one would lengthen the others' waits.
+const LEAST_BATCH_SHARE: Duration = Duration::from_micros(700);
 
 /// How long after a request another is expected.
 const REQUEST_MEMORY: Duration = Duration::from_secs(1);
@@ -132,10 +127,8 @@ impl<T> FairQueue<T> {
             limits.game_update_events = MAX_GAME_UPDATE_EVENTS;
         }
         if self.last_contention.is_some_and(|at| is_recent(at, now)) {
-            let delay =
-                self.empty_commits[0].min(self.empty_commits[1]).saturating_sub(QUICK_COMMIT);
-            limits.request_cost_per_namespace =
-                delay.saturating_mul(SHARE_PER_COMMIT_DELAY).max(LEAST_BATCH_SHARE);
+            let commit = self.empty_commits[0].min(self.empty_commits[1]);
+            limits.request_cost_per_namespace = commit.max(LEAST_BATCH_SHARE);
         }
         limits
     }

@@ -108,13 +108,13 @@ fn a_flood_leaves_batches_short_only_while_another_namespace_sends_requests() {
 
     request(&mut queue, "quiet", 1, now);
     let served = batch(&mut queue, now);
-    assert_eq!((count(&served, "flood"), count(&served, "quiet")), (4, 1));
-    assert_eq!(batch(&mut queue, now).len(), 4);
+    assert_eq!((count(&served, "flood"), count(&served, "quiet")), (1, 1));
+    assert_eq!(batch(&mut queue, now).len(), 1);
 
     queue.observe_empty_commit(18 * MILLISECOND);
-    assert_eq!(batch(&mut queue, now).len(), 4, "one slow commit may be chance");
+    assert_eq!(batch(&mut queue, now).len(), 1, "one slow commit may be chance");
     queue.observe_empty_commit(18 * MILLISECOND);
-    assert_eq!(batch(&mut queue, now).len(), 40);
+    assert_eq!(batch(&mut queue, now).len(), 18);
     assert_eq!(batch(&mut queue, now + Duration::from_secs(1)).len(), 50);
 }
 
@@ -124,8 +124,8 @@ fn a_batch_that_has_a_floods_share_still_takes_another_namespaces_request() {
     queue.observe_empty_commit(Duration::ZERO);
     (0..1000).for_each(|_| _ = request(&mut queue, "flood", 1, now));
     let mut contents = BatchContents::default();
-    for expected in [(4, 1), (0, 1)] {
-        request(&mut queue, "quiet", 1, now);
+    for expected in [(1, 1), (0, 1)] {
+        request(&mut queue, "quiet", 0, now);
         let mut round = queue.take(now, contents, |_| true);
         let served = Vec::from_iter(std::iter::from_fn(|| round.serve(|command| command)));
         assert_eq!((count(&served, "flood"), count(&served, "quiet")), expected);
