@@ -42,7 +42,7 @@ use std::time::Duration;
 
 pub use checkpoint::Checkpoint;
 pub use checkpoint_contents::Contents;
-pub use database::Database;
+pub use database::{Database, format_level};
 pub use error::{LogError, SubmitError};
 pub use history::{Filter, History, Page, ServerEventRange};
 pub use idempotency::{IdempotencyKey, KEY_LIFETIME_HOURS};

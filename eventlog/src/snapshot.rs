@@ -82,7 +82,7 @@ pub(crate) async fn load(connection: &mut PgConnection) -> Result<Tip, LogError>
 pub(crate) async fn save(database: &Database, tip: Tip, spacing: i64) -> Result<bool, LogError> {
     let Tip { state, hash, format_level, .. } = tip;
     let (position, objects) = (state.position().0, state.objects().clone());
-    // Its indexes would be kept in memory, beside newer copies, for as long as the snapshot takes.
+    // Otherwise the state's indexes would stay in memory, beside newer copies, until the snapshot is saved.
     drop(state);
     let last: Option<i64> = sqlx::query_scalar(
         "SELECT position FROM snapshots JOIN events USING (position, hash) WHERE format = $1",

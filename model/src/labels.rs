@@ -96,6 +96,7 @@ impl Extend<Entry> for Labels {
 impl FromIterator<Entry> for Labels {
     fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
         let mut entries = Vec::from_iter(entries);
+        // The sort is stable and `dedup_by` keeps the first of a run, so the last entry must come first.
         entries.reverse();
         entries.sort_by(|(one, _), (other, _)| one.cmp(other));
         entries.dedup_by(|(later, _), (first, _)| later == first);

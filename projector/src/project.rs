@@ -4,7 +4,7 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use sqlx::{AssertSqlSafe, PgConnection};
 use stadion_engine::state::Objects;
-use stadion_eventlog::{Checkpoint, Database, Filter, History, LogError};
+use stadion_eventlog::{Checkpoint, Database, Filter, History, LogError, format_level};
 use stadion_model::event::Event;
 use stadion_model::{event::Record, id::Position};
 use tokio::time::{sleep, timeout};
@@ -140,11 +140,6 @@ async fn begin(database: &Database) -> Result<i32, ReadError> {
     }
     transaction.commit().await?;
     Ok(generation)
-}
-
-async fn format_level(connection: &mut PgConnection) -> Result<u16, ReadError> {
-    let query = sqlx::query_scalar::<_, i16>("SELECT format_level::smallint FROM log_head");
-    Ok(query.fetch_one(connection).await?.unsigned_abs())
 }
 
 async fn store(

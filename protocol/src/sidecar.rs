@@ -106,6 +106,12 @@ pub struct ServerView {
 }
 
 impl ServerView {
+    /// Whether a sidecar should take this view in place of `known`. A gateway may be behind the one before it, and
+    /// a frozen view may come from a log that has lost events.
+    pub fn supersedes(&self, known: &Self) -> bool {
+        known.version < self.version && (known.frozen || !self.frozen)
+    }
+
     pub fn memory(&self) -> LastKnownState {
         let Self {
             version,

@@ -150,10 +150,7 @@ impl Uplink {
                 span
             });
         self.journal.update(|entry| {
-            let is_changed = entry
-                .view
-                .as_ref()
-                .is_none_or(|known| known.version < view.version && (known.frozen || !view.frozen));
+            let is_changed = entry.view.as_ref().is_none_or(|known| view.supersedes(known));
             if is_changed {
                 if may_merge {
                     entry.outbox.coalesce_backlog(&entry.stored_counts());

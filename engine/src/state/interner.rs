@@ -30,10 +30,13 @@ impl ServerInterner {
             share_entries(&mut server.metadata.labels, &previous.metadata.labels);
             share_entries(&mut server.metadata.annotations, &previous.metadata.annotations);
         }
+        // Deserializing leaves room for four ports, and most servers have one.
         server.ports.shrink_to_fit();
         if let Some(node) = &mut server.node {
-            let previous = self.first_of_node.entry(node.node_name.clone()).or_insert(node.clone());
-            share_addresses(node, previous);
+            match self.first_of_node.get(&node.node_name) {
+                Some(first) => share_addresses(node, first),
+                None => _ = self.first_of_node.insert(node.node_name.clone(), node.clone()),
+            }
         }
         let server = Arc::new(server);
         self.last_of_fleet.insert(fleet, server.clone());

@@ -25,6 +25,11 @@ pub(super) async fn admit(connection: &mut PgConnection) -> Result<(), LogError>
     Ok(())
 }
 
+/// The level at which the log's events are written. Fails if this release does not support that level.
+pub async fn format_level(connection: &mut PgConnection) -> Result<u16, LogError> {
+    Head::read(connection).await?.level()
+}
+
 async fn migrate(connection: &mut PgConnection, level: u16) -> Result<(), LogError> {
     sqlx::raw_sql("SET client_min_messages = warning").execute(&mut *connection).await?;
     Ok(stadion_migrations::migrator(level).run_direct(None, connection, false).await?)

@@ -1,5 +1,5 @@
-//! Listening for notifications of new events. The listener is also the first to notice a lost primary, so it
-//! points the pool at the new primary, and has its connections replaced.
+//! Listening for notifications of new events. The listener is the first to notice a lost primary, so the listener
+//! also points the pool at the new primary, and has the pool's connections replaced.
 
 use std::time::{Duration, Instant};
 

@@ -23,6 +23,7 @@ use sqlx::{
 use stadion_model::id::Position;
 use tokio::{net::lookup_host, sync::watch, time::timeout};
 
+pub use self::format::format_level;
 use self::primary::{CurrentHost, Primary, check_writable, configure_session};
 pub(crate) use self::{hints::CHANNEL, statements::is_fresh_at};
 use crate::{LogError, QUERY_LIMIT};
@@ -139,7 +140,7 @@ fn pool(primary: &Primary, options: PgConnectOptions) -> PgPool {
         // The built-in test would wait for an answer from a former primary that has vanished.
         .test_before_acquire(false)
         .before_acquire(move |connection, metadata| {
-            let is_former = metadata.age > before_use.borrow().since.elapsed();
+            let is_former = before_use.borrow().is_newer_than(metadata.age);
             Box::pin(async move {
                 if is_former {
                     Err(former_primary())
@@ -165,7 +166,7 @@ async fn make_reusable(
     mut current: watch::Receiver<CurrentHost>,
 ) -> Result<bool, sqlx::Error> {
     let released = Instant::now();
-    let replaced = current.wait_for(|host| host.since.elapsed() < age + released.elapsed());
+    let replaced = current.wait_for(|host| host.is_newer_than(age + released.elapsed()));
     tokio::select! {
         answer = timeout(QUERY_LIMIT, connection.ping()) => answer.map_err(|_| sqlx::Error::PoolTimedOut)??,
         Ok(()) = replaced.map_ok(drop) => return Err(former_primary()),

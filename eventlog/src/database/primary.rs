@@ -1,6 +1,6 @@
 //! Finding the host that takes writes.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use futures::{StreamExt, stream::FuturesOrdered};
 use sqlx::{ConnectOptions, PgConnection, Row, postgres::PgConnectOptions};
@@ -29,8 +29,14 @@ pub(super) struct Primary {
 #[derive(Clone, Copy)]
 pub(super) struct CurrentHost {
     index: usize,
-    /// Connections from before this may lead to a machine that has vanished.
     pub since: Instant,
+}
+
+impl CurrentHost {
+    /// A connection from before this host was found may lead to a machine that has vanished.
+    pub fn is_newer_than(&self, connection_age: Duration) -> bool {
+        self.since.elapsed() < connection_age
+    }
 }
 
 impl Primary {

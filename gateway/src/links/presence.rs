@@ -46,7 +46,7 @@ impl<'a, F: Fn(&State) -> Option<Link>> Presence<'a, F> {
                 Ok(Outcome::Connected { generation }) => {
                     app.connections.claim(generation);
                     self.generation.set(Some(generation));
-                    // It may have been displaced before this answer came, and nothing would wake it again.
+                    // A newer connection may have displaced this one before the answer came, so that no change follows.
                     if app.log.read(|state| self.is_displaced(state)) {
                         return Err(Disconnect::Refused(Refusal::Superseded));
                     }

@@ -24,8 +24,9 @@ const SETTINGS: [&str; 4] = [
     "max_wal_size=64MB",
     "wal_keep_size=64MB",
 ];
-/// The channel to notify, as a parameter of the statement that appends events. That statement usually commits too.
-const EVENT: &[u8] = b"\0\0\0\x0estadion_events";
+/// Marks the statement that appends a batch, which has the channel to notify as a parameter. That statement usually
+/// commits too.
+const APPEND: &[u8] = b"\0\0\0\x0estadion_events";
 /// Postgres's own clock cannot be set, so a function of the same name stands in for it.
 const CLOCK: &str = "
     CREATE TABLE skew AS SELECT 0 AS seconds;
@@ -220,9 +221,9 @@ impl FaultTarget for Database {
                 sleep(length).await;
                 self.restart().await;
             }
-            Fault::CutBeforeCommit => return self.cut(NetworkFault::Lose(EVENT), length).await,
+            Fault::CutBeforeCommit => return self.cut(NetworkFault::Lose(APPEND), length).await,
             Fault::CutAfterCommit => {
-                return self.cut(NetworkFault::LoseAnswerTo(EVENT), length).await;
+                return self.cut(NetworkFault::LoseAnswerTo(APPEND), length).await;
             }
             Fault::PartitionPostgres => return partition(&self.front, length).await,
             Fault::PartitionStandby => return partition(&self.replication, length).await,

@@ -159,10 +159,9 @@ impl Sidecar {
     }
 }
 
-/// As the real sidecar does, since another gateway may be behind the last one. Returns the view that is kept.
+/// Returns the view that is kept.
 fn keep_newer(known: &watch::Sender<Option<ServerView>>, view: ServerView) -> ServerView {
-    let is_newer = |old: &ServerView| old.version < view.version && (old.frozen || !view.frozen);
-    let kept = known.borrow().clone().filter(|old| !is_newer(old)).unwrap_or(view);
+    let kept = known.borrow().clone().filter(|old| !view.supersedes(old)).unwrap_or(view);
     known.send_replace(Some(kept.clone()));
     kept
 }

@@ -279,6 +279,7 @@ fn begin_match(server: &mut Server, record: &Record) {
     }
     enter_state(server, ServerState::Allocated);
     server.has_served = true;
+    // All Allocated servers share one copy of the key.
     static KEY: LazyLock<Arc<str>> = LazyLock::new(|| LAST_ALLOCATED.into());
     server.metadata.annotations.insert(KEY.clone(), record.time.to_string().into());
 }
