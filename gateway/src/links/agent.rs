@@ -127,7 +127,9 @@ impl<F: Fn(&State) -> Option<Link>> AgentConnection<'_, F> {
                     self.renew_token().await;
                     self.send_changes().await?;
                 }
-                () = change => _ = self.send_changes().await?,
+                () = change => {
+                    self.send_changes().await?;
+                }
             }
         }
     }
