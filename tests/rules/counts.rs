@@ -289,6 +289,27 @@ fn a_counter_a_priority_or_a_value_costs_the_same_in_any_size_of_fleet() {
 }
 
 #[test]
+fn a_large_templates_values_are_found_until_a_server_removes_them() {
+    let maps = Vec::from_iter((0..100).map(|number| format!("m{number}")));
+    let lists = json!({"maps": {"capacity": 200, "values": maps}});
+    let mut world = World::new();
+    world.apply(with(fleet("duel", 2), "spec.template.spec.lists", lists));
+    let [changed, untouched] = ["a", "b"].map(|node| world.start_on(node));
+    world.call(changed, change(json!({"lists": {"maps": {"remove": ["m7"], "add": ["own"]}}})));
+    let with_map = |map| json!({"selectors": [{"lists": {"maps": {"containsValue": map}}}]});
+
+    assert_eq!(world.allocate(with_map("m7")).unwrap().game_server_uid, untouched);
+    assert!(matches!(world.allocate(with_map("m7")), Err(Refusal::NoServer(_))));
+    assert_eq!(world.allocate(with_map("own")).unwrap().game_server_uid, changed);
+
+    // After each step the world compares its indexes with new ones, which shows any entry that is left behind.
+    world.scale("duel", 0);
+    [changed, untouched].into_iter().for_each(|server| _ = world.call(server, SdkCall::Shutdown));
+    world.converge();
+    assert!(world.state.objects().servers.is_empty());
+}
+
+#[test]
 fn a_full_outbox_adds_up_changes_of_counts_and_loses_none() {
     let stored: Counts = serde_json::from_value(json!({
         "counters": {"seats": {"count": 5, "capacity": 100_000}},

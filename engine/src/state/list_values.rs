@@ -1,35 +1,126 @@
 //! Which servers hold a value in a list, so that a player's server is found without a scan.
+//!
+//! A template may have tens of thousands of values. Those are indexed once for the revision, and not for each server.
 
 use std::{collections::HashSet, sync::Arc};
 
-use stadion_model::{id::ServerUid, server::Server};
+use imbl::{OrdMap, OrdSet};
+use stadion_model::{
+    counts::Counts,
+    id::{FleetUid, ServerUid},
+    server::Server,
+};
+use uuid::Uuid;
 
-use super::pair_index::{PairHash, PairIndex};
+use super::{
+    groups::Groups,
+    objects::Objects,
+    pair_index::{PairHash, PairIndex},
+};
+
+/// Up to this many of a template's values are indexed for each server, which is exact once a server has removed one.
+const MAX_VALUES_PER_SERVER: usize = 32;
+
+type RevisionKey = (FleetUid, u32);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct ListValueIndex(PairIndex);
+pub(crate) struct ListValueIndex {
+    /// Leaves out the values that `by_revision` has for the server's revision.
+    by_server: PairIndex,
+    by_revision: OrdSet<(PairHash, RevisionKey)>,
+    /// The revisions in `by_revision`. Each has at least one server.
+    revisions: OrdMap<RevisionKey, Arc<InitialValues>>,
+    servers_of_revision: Groups<RevisionKey>,
+}
 
-fn hashes(server: Option<&Server>) -> HashSet<PairHash> {
-    let lists = server.into_iter().flat_map(|server| &server.counts.lists);
-    lists.flat_map(|(key, list)| list.values.iter().map(move |it| PairHash::of(key, it))).collect()
+#[derive(Debug, PartialEq, Eq)]
+struct InitialValues {
+    counts: Arc<Counts>,
+    hashes: HashSet<PairHash>,
+}
+
+fn hashes(counts: &Counts) -> impl Iterator<Item = PairHash> {
+    let lists = counts.lists.iter();
+    lists.flat_map(|(key, list)| list.values.iter().map(move |value| PairHash::of(key, value)))
+}
+
+fn own_hashes(server: Option<&Server>, initial: Option<&InitialValues>) -> HashSet<PairHash> {
+    match (server, initial) {
+        (None, _) => HashSet::new(),
+        (Some(server), None) => hashes(&server.counts).collect(),
+        (Some(server), Some(initial)) if server.counts == initial.counts => HashSet::new(),
+        (Some(server), Some(initial)) => {
+            hashes(&server.counts).filter(|hash| !initial.hashes.contains(hash)).collect()
+        }
+    }
 }
 
 impl ListValueIndex {
-    pub fn reindex(&mut self, uid: ServerUid, before: Option<&Server>, after: Option<&Server>) {
+    pub fn reindex(
+        &mut self,
+        uid: ServerUid,
+        (before, after): (Option<&Server>, Option<&Server>),
+        objects: &Objects,
+    ) {
         if before.zip(after).is_some_and(|(old, new)| Arc::ptr_eq(&old.counts, &new.counts)) {
             return;
         }
-        let (old, new) = (hashes(before), hashes(after));
+        let revision = before.or(after).and_then(Server::revision);
+        if let (None, Some(revision)) = (before, revision) {
+            self.add_server_of(revision, uid, objects);
+        }
+        let initial = revision.and_then(|revision| self.revisions.get(&revision)).map(Arc::as_ref);
+        let (old, new) = (own_hashes(before, initial), own_hashes(after, initial));
         for removed in old.difference(&new) {
-            self.0.remove(*removed, uid);
+            self.by_server.remove(*removed, uid);
         }
         for added in new.difference(&old) {
-            self.0.insert(*added, uid);
+            self.by_server.insert(*added, uid);
+        }
+        if let (None, Some(revision)) = (after, revision) {
+            self.remove_server_of(revision, uid);
+        }
+    }
+
+    fn add_server_of(
+        &mut self,
+        key @ (fleet, number): RevisionKey,
+        uid: ServerUid,
+        objects: &Objects,
+    ) {
+        if !self.revisions.contains_key(&key) {
+            let revision = objects.fleets.get(&fleet).and_then(|fleet| fleet.revision(number));
+            let Some(counts) = revision.map(|revision| revision.initial_counts()) else { return };
+            let values: usize = counts.lists.values().map(|list| list.values.len()).sum();
+            if values <= MAX_VALUES_PER_SERVER {
+                return;
+            }
+            let initial =
+                InitialValues { counts: counts.clone(), hashes: hashes(counts).collect() };
+            self.by_revision.extend(initial.hashes.iter().map(|hash| (*hash, key)));
+            self.revisions.insert(key, Arc::new(initial));
+        }
+        self.servers_of_revision.shift(uid, None, Some(key));
+    }
+
+    fn remove_server_of(&mut self, key: RevisionKey, uid: ServerUid) {
+        self.servers_of_revision.shift(uid, Some(key), None);
+        if self.servers_of_revision.size(&key) == 0
+            && let Some(initial) = self.revisions.remove(&key)
+        {
+            for hash in &initial.hashes {
+                self.by_revision.remove(&(*hash, key));
+            }
         }
     }
 
     /// May include servers that lack the value.
     pub fn servers_with(&self, key: &str, value: &str) -> impl Iterator<Item = ServerUid> {
-        self.0.servers_with(PairHash::of(key, value))
+        let hash = PairHash::of(key, value);
+        let (first, last) = ((FleetUid(Uuid::nil()), 0), (FleetUid(Uuid::max()), u32::MAX));
+        let revisions = self.by_revision.range((hash, first)..=(hash, last));
+        let inheriting =
+            revisions.flat_map(|(_, revision)| self.servers_of_revision.members(revision));
+        self.by_server.servers_with(hash).chain(inheriting)
     }
 }

@@ -279,7 +279,7 @@ impl State {
 
         self.server_filters.reindex(uid, (before, after), &self.objects);
         self.open_allocations.reindex(uid, before, after);
-        self.list_values.reindex(uid, before, after);
+        self.list_values.reindex(uid, (before, after), &self.objects);
         self.desired_pods.reindex(uid, before, after);
         self.counts.recount(before, after);
     }
