@@ -6,6 +6,7 @@ use stadion_model::{
     event::Subject,
     fleet::Fleet,
     id::Position,
+    input::Invalid,
     metadata::Metadata,
     outcome::{Applied, Change, Outcome},
     server::Origin,
@@ -26,13 +27,26 @@ use crate::{
     server::{create_server, unused_name, update_server},
 };
 
+/// An apply is one commit, which every other write waits for. This allows `MAX_DOCUMENTS` new fleets with a size each.
+const MAX_APPLY_EVENTS: usize = 10_000;
+
 pub(crate) fn apply_manifests(
     draft: &mut Draft,
     manifests: &[Manifest],
     precondition: &Precondition,
 ) -> DecisionResult {
-    let results = manifests.iter().map(|manifest| apply_one(draft, manifest, precondition));
-    results.collect::<Result<_, _>>().map(Outcome::Applied)
+    let mut applied = Vec::new();
+    for manifest in manifests {
+        applied.push(apply_one(draft, manifest, precondition)?);
+        if draft.records().len() > MAX_APPLY_EVENTS {
+            let rule = format_args!(
+                "makes more than {MAX_APPLY_EVENTS} changes in its first {} documents: apply fewer at a time",
+                applied.len()
+            );
+            return Err(Invalid::field("body", rule).into());
+        }
+    }
+    Ok(Outcome::Applied(applied))
 }
 
 fn apply_one(

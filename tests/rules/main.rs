@@ -45,6 +45,7 @@ mod sharing;
 mod sidecar;
 mod simulation;
 mod stored;
+mod tenants;
 mod tokens;
 mod waiting;
 mod world;

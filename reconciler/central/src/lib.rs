@@ -12,6 +12,7 @@
 //! once, without leader election.
 
 mod autoscaler_polls;
+pub mod backlog;
 mod housekeeping;
 mod planner;
 mod retention;

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use futures::future::join_all;
 use jiff::Timestamp;
-use stadion_engine::{command::Command, plan::plan, review::review};
+use stadion_engine::{plan::plan, review::review};
 use stadion_eventlog::{Log, Submission, SubmitError};
 use stadion_model::access::Actor;
 use tokio::{
@@ -12,7 +12,9 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-/// How late a back-off or a token's expiry may be noticed.
+use crate::backlog::Backlog;
+
+/// How late a back-off or a token's expiry may be noticed, or one namespace's needs during another's long plan.
 const TICK: Duration = Duration::from_millis(250);
 
 /// The minimum time between plans. Under load the state changes thousands of times a second.
@@ -28,16 +30,22 @@ const REVIEW: Duration = Duration::from_secs(1);
 const COMMANDS_AT_ONCE: usize = 16;
 
 pub(crate) async fn run(mut log: Log) -> ! {
+    let mut backlog = Backlog::default();
     loop {
         let started = Instant::now();
-        let commands = log.read(|state| plan(state, Timestamp::now()));
-        let pause = match commands.is_empty() {
+        log.read(|state| backlog.refill(state, plan(state, Timestamp::now())));
+        let pause = match backlog.is_empty() {
             true => (started.elapsed() * PAUSE_PER_PLANNING_TIME).clamp(PAUSE, TICK),
             false => PAUSE,
         };
-        submit_all(&log, commands).await;
-        sleep(pause).await;
-        let _ = timeout(TICK, log.changed()).await;
+        let planned = Instant::now();
+        while !backlog.is_empty() && planned.elapsed() < TICK {
+            submit_some(&log, &mut backlog).await;
+        }
+        if backlog.is_empty() {
+            sleep(pause).await;
+            let _ = timeout(TICK, log.changed()).await;
+        }
     }
 }
 
@@ -45,9 +53,17 @@ pub(crate) async fn run_reviews(log: &Log) -> ! {
     loop {
         sleep(REVIEW).await;
         let state = log.state();
-        let commands = spawn_blocking(move || review(&state, Timestamp::now())).await;
-        match commands {
-            Ok(commands) => submit_all(log, commands).await,
+        let reviewed = spawn_blocking(move || {
+            let mut backlog = Backlog::default();
+            backlog.refill(&state, review(&state, Timestamp::now()));
+            backlog
+        });
+        match reviewed.await {
+            Ok(mut backlog) => {
+                while !backlog.is_empty() {
+                    submit_some(log, &mut backlog).await;
+                }
+            }
             Err(error) => {
                 tracing::error!(%error, "the review of fleets and waiting requests failed")
             }
@@ -56,17 +72,15 @@ pub(crate) async fn run_reviews(log: &Log) -> ! {
 }
 
 /// A command that fails is not retried: if it is still needed, the next plan has it.
-async fn submit_all(log: &Log, commands: Vec<Command>) {
-    let submit = |command: &Command| {
-        log.submit_internal(Submission::new(Actor::system("reconciler"), command.clone()))
-    };
-    for chunk in commands.chunks(COMMANDS_AT_ONCE) {
-        for error in join_all(chunk.iter().map(submit)).await.into_iter().filter_map(Result::err) {
-            tracing::debug!(%error, "a planned command was not carried out");
-            // A refusal concerns that command alone.
-            if !matches!(error, SubmitError::Refused(_)) {
-                return;
-            }
+async fn submit_some(log: &Log, backlog: &mut Backlog) {
+    let submit =
+        |command| log.submit_internal(Submission::new(Actor::system("reconciler"), command));
+    let results = join_all(backlog.take(COMMANDS_AT_ONCE).map(submit)).await;
+    for error in results.into_iter().filter_map(Result::err) {
+        tracing::debug!(%error, "a planned command was not carried out");
+        // A refusal concerns that command alone.
+        if !matches!(error, SubmitError::Refused(_)) {
+            *backlog = Backlog::default();
         }
     }
 }
