@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// A page ends with the event that takes its size past this limit.
-const PAGE_BYTES: usize = 4 << 20;
+pub(crate) const PAGE_BYTES: usize = 4 << 20;
 
 /// A range of this many events is quick to search with any filter.
 const SHORT_SEARCH: i64 = 50_000;
@@ -55,6 +55,8 @@ pub struct Page {
     /// Where the search stopped. The next page starts beyond this.
     pub searched_to: Position,
     pub has_more: bool,
+    /// The size of the records' stored payloads.
+    pub bytes: usize,
 }
 
 #[derive(Clone)]
@@ -308,14 +310,13 @@ impl Filter {
 }
 
 fn page(rows: Vec<PgRow>, limit: usize, end: Position) -> Result<Page, LogError> {
-    let mut records = Vec::new();
+    let (mut records, mut bytes) = (Vec::new(), 0);
     for row in rows.iter().take(limit) {
-        if row.try_get::<Option<&str>, _>("payload")?.is_none() {
-            break;
-        }
+        let Some(payload) = row.try_get::<Option<&str>, _>("payload")? else { break };
+        bytes += payload.len();
         records.push(stored_event::record(row)?);
     }
     let has_more = rows.len() > records.len();
     let searched_to = records.last().filter(|_| has_more).map_or(end, |record| record.position);
-    Ok(Page { records, searched_to, has_more })
+    Ok(Page { records, searched_to, has_more, bytes })
 }

@@ -7,6 +7,7 @@ use uuid::Uuid;
 use crate::{
     Checkpoint, LogError,
     chain::{Hash, Head, link},
+    history::PAGE_BYTES,
     stored_event::{self, decode},
 };
 
@@ -91,11 +92,15 @@ impl Replay {
         end: Position,
     ) -> Result<Vec<VerifiedEvent>, LogError> {
         let rows = sqlx::query(
-            "SELECT * FROM events WHERE position > $1 AND position <= $2 ORDER BY position LIMIT $3",
+            "SELECT * FROM (
+                 SELECT *, sum(octet_length(payload)) OVER (ORDER BY position) - octet_length(payload) AS bytes_before
+                 FROM (SELECT * FROM events WHERE position > $1 AND position <= $2 ORDER BY position LIMIT $3) AS page
+             ) AS sized WHERE bytes_before < $4 ORDER BY position",
         )
         .bind(self.position.0)
         .bind(end.0)
         .bind(EVENTS_PER_READ)
+        .bind(PAGE_BYTES as i64)
         .fetch_all(connection)
         .await?;
         let sealed: Vec<_> =

@@ -9,6 +9,7 @@
 //! rules of its own, so any number of projectors may run, and the read models cannot drift from the state.
 
 pub mod archive;
+mod checkpoint_cache;
 mod error;
 mod fold;
 pub mod meter;
@@ -21,8 +22,9 @@ pub mod story;
 mod usage;
 mod verify;
 
+pub use checkpoint_cache::CheckpointCache;
 pub use error::{ArchiveError, ReadError};
-pub use past::{CheckpointCache, Past};
+pub use past::Past;
 pub use project::{rebuild, rebuild_reporting, run};
 pub use query::{AllocationKey, Reader, projected};
 pub use usage::{UsageQuery, count_refusals};

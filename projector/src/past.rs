@@ -20,7 +20,7 @@ use stadion_model::{
 };
 
 use crate::{
-    ReadError,
+    CheckpointCache, ReadError,
     query::checkpoint,
     replay::{replay_fleet, replay_servers, servers_to_preload},
 };
@@ -30,8 +30,10 @@ const FRAME_SPACING: i64 = 10_000;
 
 const SERVERS_PER_READ: usize = 100;
 
-/// For one request, over all of its reads.
+/// For one request, over all of its reads, as is `MOST_BYTES`.
 const MOST_EVENTS: usize = 200_000;
+
+const MOST_BYTES: usize = 128 << 20;
 
 const HOME_EVENTS: [&str; 2] = ["FleetCreated", "FleetHomeChanged"];
 
@@ -61,27 +63,12 @@ fn fleet_filter(namespace: &Namespace, name: &Name) -> Filter {
     Filter { namespace: Some(namespace.clone()), fleet: Some(name.clone()), ..Filter::default() }
 }
 
-/// The log's checkpoint, which holds every object and is therefore loaded once for many requests.
-#[derive(Default)]
-pub struct CheckpointCache(tokio::sync::Mutex<Option<Arc<Checkpoint>>>);
-
-impl CheckpointCache {
-    async fn get(&self, database: &Database) -> Result<Arc<Checkpoint>, ReadError> {
-        let mut cached = self.0.lock().await;
-        if let Some(checkpoint) = &*cached
-            && checkpoint.is_current(database.pool()).await?
-        {
-            return Ok(checkpoint.clone());
-        }
-        Ok(cached.insert(Arc::new(Checkpoint::load(database.pool()).await?)).clone())
-    }
-}
-
 pub struct Past<'a> {
     database: &'a Database,
     history: History,
     base: Arc<Checkpoint>,
     events_read: AtomicUsize,
+    bytes_read: AtomicUsize,
 }
 
 impl<'a> Past<'a> {
@@ -91,6 +78,7 @@ impl<'a> Past<'a> {
             history: History::new(database),
             base: cache.get(database).await?,
             events_read: AtomicUsize::new(0),
+            bytes_read: AtomicUsize::new(0),
         })
     }
 
@@ -253,14 +241,16 @@ impl<'a> Past<'a> {
         let mut all = Vec::new();
         while start < end {
             let page = self.history.between((start, end), filter, 5000).await?;
-            let count = page.records.len();
-            all.extend(page.records);
-            start = page.searched_to;
-            if self.events_read.fetch_add(count, Ordering::Relaxed) + count > MOST_EVENTS {
+            let add = |total: &AtomicUsize, more| total.fetch_add(more, Ordering::Relaxed) + more;
+            if add(&self.events_read, page.records.len()) > MOST_EVENTS
+                || add(&self.bytes_read, page.bytes) > MOST_BYTES
+            {
                 return Err(ReadError::TooLarge(
-                    "that point in time needs a replay of more than 200000 events",
+                    "that point in time needs a replay of more than 200000 events, or 128 MiB of them",
                 ));
             }
+            all.extend(page.records);
+            start = page.searched_to;
         }
         Ok(all)
     }

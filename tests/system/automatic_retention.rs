@@ -17,7 +17,7 @@ use crate::{
     support::{
         api::{ALLOCATIONS, Api, each},
         database::{number, sql, texts},
-        free_ports,
+        eventually, free_ports,
         installation::{Installation, central},
         manifests::podless_fleet,
         process::{Process, run},
@@ -38,6 +38,11 @@ pub async fn checkpoint_text(url: &str) -> String {
 async fn metric(api: &Api, series: &str) -> Option<f64> {
     let page = api.request(Method::GET, "/metrics").send().await.unwrap().text().await.unwrap();
     page.lines().find_map(|line| line.strip_prefix(series)?.trim().parse().ok())
+}
+
+/// A scrape leaves out what it cannot read from the database in time.
+async fn database_metric(api: &Api, series: &str) -> f64 {
+    eventually(&format!("{series} is reported"), async || metric(api, series).await).await
 }
 
 fn json_lines(lines: &str) -> Vec<Value> {
@@ -74,8 +79,8 @@ async fn two_reconcilers_archive_everything_before_they_drop_it() {
     }
     assert_eq!(metric(api, "stadion_retention_period_seconds").await, Some(2.0));
     assert_eq!(metric(api, "stadion_retention_failing").await, Some(0.0));
-    assert_eq!(metric(api, "stadion_log_oldest_event_age_seconds").await, Some(0.0));
-    assert!(metric(api, "stadion_database_size_bytes").await.unwrap() > 1e6);
+    assert_eq!(database_metric(api, "stadion_log_oldest_event_age_seconds").await, 0.0);
+    assert!(database_metric(api, "stadion_database_size_bytes").await > 1e6);
 
     let archive = |task: &str, rest: &str| {
         installation.run(api, format!("archive {task} {} {rest}", folder.display()).trim_end())
@@ -136,8 +141,8 @@ async fn a_stuck_webhook_holds_events_back_for_a_limited_time_and_then_skips_the
     let patient = installation.serve(&["--retention=0s", "--discard-history"]).await;
     until("the earlier events have gone", async || number(url, horizon).await > 0).await;
     assert!(number(url, horizon).await < created);
-    let lag = metric(&patient.api, "stadion_webhook_lag_seconds{webhook=\"stuck\"}").await;
-    assert!(lag.unwrap() > 0.0);
+    let lag = database_metric(&patient.api, "stadion_webhook_lag_seconds{webhook=\"stuck\"}").await;
+    assert!(lag > 0.0);
     drop(patient);
 
     let _gateway = installation
@@ -187,10 +192,22 @@ async fn a_missing_or_altered_file_or_checkpoint_fails_verification() {
     fs::remove_file(&files[1]).unwrap();
     assert!(verify("").error().contains("lacks the events between"));
 
+    // A file's name cannot hide a gap, whether or not an earlier file is left.
+    let named =
+        |first: i64, last: i64| folder.join(format!("events-{first:015}-{last:015}.jsonl.gz"));
+    let first = json_lines(first_line)[0]["position"].as_i64().unwrap();
+    let renamed = named(first - 1, head.split_once(':').unwrap().0.parse().unwrap());
+    fs::rename(&files[2], &renamed).unwrap();
+    assert!(verify("").error().contains("does not match its hash"));
+    let oldest = unzipped(&files[0]);
+    fs::remove_file(&files[0]).unwrap();
+    assert!(verify("").error().contains("does not begin with event"));
+    write(&files[0], &oldest);
+    fs::rename(&renamed, &files[2]).unwrap();
+
     // A run that was killed leaves a shorter file, and the oldest files may have expired.
     write(&files[1], &sound);
-    let first = json_lines(first_line)[0]["position"].as_i64().unwrap();
-    write(&folder.join(format!("events-{first:015}-{first:015}.jsonl.gz")), first_line);
+    write(&named(first, first), first_line);
     fs::remove_file(&files[0]).unwrap();
     assert_eq!(verify("").ok(), head);
 

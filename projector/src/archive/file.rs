@@ -15,6 +15,11 @@ pub(super) struct EventFile {
 }
 
 impl EventFile {
+    /// The position before its first.
+    pub fn predecessor(&self) -> Position {
+        Position(self.first.0 - 1)
+    }
+
     pub fn name(self) -> String {
         format!("events-{:015}-{:015}.jsonl.gz", self.first.0, self.last.0)
     }

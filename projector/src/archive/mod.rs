@@ -146,15 +146,20 @@ async fn delete_derived_rows(
     let open =
         Vec::from_iter(base.contents.allocations.iter().map(|(_, allocation)| allocation.id.0));
     for (table, condition) in [
-        ("allocations", "position <= $1 AND id NOT IN (SELECT unnest($3))"),
+        (
+            "allocations",
+            "position <= $1 AND NOT EXISTS (SELECT FROM unnest($3) AS open (id) WHERE open.id = allocations.id)",
+        ),
         ("fleet_frames", "position < $1"),
         ("usage", "minute >= 0 AND minute < $2"),
     ] {
         let delete_batch = format!(
             "DELETE FROM {table} WHERE ctid = ANY(ARRAY(SELECT ctid FROM {table} WHERE {condition} LIMIT 50000))"
         );
+        // A cached plan would take `open` to be short, and search it again for each row.
         let query = || {
             sqlx::query(AssertSqlSafe(&*delete_batch))
+                .persistent(false)
                 .bind(base.position.0)
                 .bind(minute_of(base.time))
                 .bind(&open)

@@ -1,11 +1,11 @@
 //! Reading an archive's events back, each checked against the hash chain.
 //!
 //! Files may overlap. A run that was killed leaves a file that the next run writes again with a later end, and a
-//! restored database archives some events a second time. So each file is chained to whichever file ends just
-//! before it.
+//! restored database archives some events a second time. So each file is chained to the event before its first,
+//! in whichever file has that.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     io::{BufRead, BufReader},
     ops::ControlFlow,
 };
@@ -74,21 +74,29 @@ impl ArchiveReader {
         finished_file: impl Fn(),
     ) -> Result<VerifiedArchive, ArchiveError> {
         let first = self.files[0].first;
-        let mut ends = BTreeMap::from([(Position(0), [0; 32])]);
+        let wanted = BTreeSet::from_iter(self.files.iter().map(EventFile::predecessor));
+        let mut head = Replay { position: Position(0), hash: [0; 32] };
+        let mut hashes = BTreeMap::from([(head.position, head.hash)]);
         for file in &self.files {
-            let position = Position(file.first.0 - 1);
-            let before = ends.get(&position).map(|&hash| Replay { position, hash });
-            let reached = ends.last_key_value().map(|(end, _)| *end).unwrap_or_default();
-            // Older files may have been deleted on purpose, so a file that leaves no gap is taken at its word.
-            if position > reached && file.first != first {
-                return Err(ArchiveError::Missing(reached, file.first));
+            let position = file.predecessor();
+            let before = hashes.get(&position).map(|&hash| Replay { position, hash });
+            // Older files may have been deleted on purpose, so the archive's first event is taken at its word.
+            if before.is_none() && file.first != first {
+                return Err(ArchiveError::Missing(head.position.min(position), file.first));
             }
-            let Some(end) = self.read_file(*file, before, &mut visit).await? else { break };
-            ends.insert(end.position, end.hash);
+            let note_and_visit = |record, event: &Replay| {
+                if wanted.contains(&event.position) {
+                    hashes.insert(event.position, event.hash);
+                }
+                visit(record, event)
+            };
+            let Some(end) = self.read_file(*file, before, note_and_visit).await? else { break };
+            if end.position >= head.position {
+                head = end;
+            }
             finished_file();
         }
-        let (position, hash) = ends.pop_last().unwrap_or_default();
-        Ok(VerifiedArchive { first, head: Replay { position, hash } })
+        Ok(VerifiedArchive { first, head })
     }
 
     /// Returns the file's last event, or None if `visit` broke off.
@@ -105,6 +113,9 @@ impl ArchiveReader {
             let checked = line.map_err(|e| e.to_string()).and_then(|line| check(&line, &previous));
             let (record, event) =
                 checked.map_err(|fault| damaged(format!("line {number}: {fault}")))?;
+            if number == 1 && record.predecessor() != file.predecessor() {
+                return Err(damaged(format!("it does not begin with event {}", file.first)));
+            }
             if visit(record, previous.insert(event)).is_break() {
                 return Ok(None);
             }
