@@ -27,9 +27,9 @@ const LONGEST_QUEUEING: Duration = Duration::from_millis(500);
 /// What writing, following and projecting one event costs, roughly, on top of deciding it.
 const COST_OF_AN_EVENT: Duration = Duration::from_micros(50);
 
-/// While users are sending requests, games' updates add only this many events to a batch. A request waits for
-/// the batch that is in progress, so that batch must be short.
-const MAX_GAME_UPDATE_EVENTS: usize = 256;
+/// While users are sending requests, games' updates add only this many events to a batch, and so do their other
+/// calls. A request waits for the batch that is in progress, so that batch must be short.
+const MAX_GAME_EVENTS: usize = 256;
 
 /// While several namespaces send requests, each may add to a batch what an empty commit costs, and at least this.
 /// A smaller share would spend most of the time on commits, and a larger one would lengthen the others' waits.
@@ -124,7 +124,7 @@ impl<T> FairQueue<T> {
     fn batch_limits(&self, now: Instant) -> BatchLimits {
         let mut limits = BatchLimits::NONE;
         if self.last_request.as_ref().is_some_and(|(_, at)| is_recent(*at, now)) {
-            limits.game_update_events = MAX_GAME_UPDATE_EVENTS;
+            limits.game_events = MAX_GAME_EVENTS;
         }
         if self.last_contention.is_some_and(|at| is_recent(at, now)) {
             let commit = self.empty_commits[0].min(self.empty_commits[1]);
@@ -253,13 +253,12 @@ fn is_recent(request: Instant, now: Instant) -> bool {
 /// The limits that depend on who else is waiting.
 #[derive(Clone, Copy)]
 struct BatchLimits {
-    game_update_events: usize,
+    game_events: usize,
     request_cost_per_namespace: Duration,
 }
 
 impl BatchLimits {
-    const NONE: Self =
-        Self { game_update_events: usize::MAX, request_cost_per_namespace: Duration::MAX };
+    const NONE: Self = Self { game_events: usize::MAX, request_cost_per_namespace: Duration::MAX };
 }
 
 /// How much of its limits a batch has used. A batch may be filled in several rounds.
@@ -267,25 +266,30 @@ impl BatchLimits {
 pub struct BatchContents {
     pub commands: usize,
     game_update_events: usize,
+    /// Of the internal commands that have a namespace, nearly all of which are games' calls.
+    game_call_events: usize,
     request_costs: BTreeMap<Option<Namespace>, Duration>,
 }
 
 impl BatchContents {
     fn has_room_for(&self, flow: &Flow, limits: BatchLimits) -> bool {
         match flow.class {
-            Class::Internal => true,
+            Class::Internal => {
+                flow.namespace.is_none() || self.game_call_events < limits.game_events
+            }
             Class::Request => self
                 .request_costs
                 .get(&flow.namespace)
                 .is_none_or(|cost| *cost < limits.request_cost_per_namespace),
-            Class::GameUpdate => self.game_update_events < limits.game_update_events,
+            Class::GameUpdate => self.game_update_events < limits.game_events,
         }
     }
 
     fn add(&mut self, flow: &Flow, cost: Cost) {
         self.commands += 1;
         match flow.class {
-            Class::Internal => {}
+            Class::Internal if flow.namespace.is_none() => {}
+            Class::Internal => self.game_call_events += cost.events,
             Class::Request => {
                 *self.request_costs.entry(flow.namespace.clone()).or_default() += cost.total()
             }

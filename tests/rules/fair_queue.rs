@@ -87,16 +87,18 @@ fn a_namespace_that_was_idle_has_saved_no_time_up() {
 }
 
 #[test]
-fn games_updates_leave_batches_short_only_while_requests_come() {
-    let (mut queue, now) = (Queue::default(), Instant::now());
-    let update = Cost { time: Duration::ZERO, events: 32 };
-    (0..2000).for_each(|_| _ = push(&mut queue, (Class::GameUpdate, "game"), update, now));
-    assert_eq!(batch(&mut queue, now).len(), MAX_COMMANDS);
-    (0..100).for_each(|_| _ = request(&mut queue, "default", 0, now));
-    let served = batch(&mut queue, now);
-    assert_eq!((count(&served, "game"), count(&served, "default")), (8, 100));
-    assert_eq!(batch(&mut queue, now).len(), 8);
-    assert_eq!(batch(&mut queue, now + Duration::from_secs(1)).len(), MAX_COMMANDS);
+fn games_calls_leave_batches_short_only_while_requests_come() {
+    for class in [Class::GameUpdate, Class::Internal] {
+        let (mut queue, now) = (Queue::default(), Instant::now());
+        let update = Cost { time: Duration::ZERO, events: 32 };
+        (0..2000).for_each(|_| _ = push(&mut queue, (class, "game"), update, now));
+        assert_eq!(batch(&mut queue, now).len(), MAX_COMMANDS);
+        (0..100).for_each(|_| _ = request(&mut queue, "default", 0, now));
+        let served = batch(&mut queue, now);
+        assert_eq!((count(&served, "game"), count(&served, "default")), (8, 100));
+        assert_eq!(batch(&mut queue, now).len(), 8);
+        assert_eq!(batch(&mut queue, now + Duration::from_secs(1)).len(), MAX_COMMANDS);
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! One tenant's size, or one part's failure, leaves the others working.
 
-use futures::future::join_all;
+use futures::{StreamExt, future::join_all, stream::FuturesUnordered};
 use reqwest::Method;
 use serde_json::{Value, json};
 use stadion_model::id::GatewayId;
@@ -35,8 +35,13 @@ async fn a_large_template_is_stored_once_and_its_servers_come_in_pages_of_limite
     template["spec"]["lists"] = json!({"maps": {"capacity": 1000, "values": large_texts()}});
     api.apply(&large).await;
     api.fleet_ready("large", 300).await;
-    let request = json!({"count": 40, "lists": {"maps": {"addValues": ["dust"]}}});
-    api.post(ALLOCATIONS, &request).await.is(201);
+    let request = |count| json!({"count": count, "lists": {"maps": {"addValues": ["dust"]}}});
+    let refusal = api.post(ALLOCATIONS, &request(40)).await.is(422).to_string();
+    assert!(refusal.contains("must be at most 17"), "{refusal}");
+    for count in [17, 17, 6] {
+        api.post(ALLOCATIONS, &request(count)).await.is(201);
+    }
+    api.projected().await;
 
     for path in [format!("{SERVERS}?state=Allocated&"), format!("{ALLOCATIONS}?")] {
         let first = api.get(&format!("{path}limit=1000")).await.is(200);
@@ -86,7 +91,10 @@ async fn streams_share_one_read_of_the_log_and_leave_the_database_to_other_queri
     api.fleet_ready("duel", 20).await;
     api.allocate().await.is(201);
     assert_eq!(event_ids(open_stream(api, query).await, 1).await.len(), 1);
-    let streams = join_all((0..200).map(|_| open_stream(api, query))).await;
+    let mut streams = Vec::new();
+    for _ in 0..200 {
+        streams.push(open_stream(api, query).await.error_for_status().unwrap());
+    }
 
     // Every read of the log by a stream ends with this table, so each such read now holds a connection.
     let mut blocker = connect(&installation.database).await;
@@ -106,6 +114,27 @@ async fn streams_share_one_read_of_the_log_and_leave_the_database_to_other_queri
     for ids in join_all(streams.into_iter().map(|stream| event_ids(stream, 20))).await {
         assert_eq!(ids, expected);
     }
+}
+
+#[tokio::test]
+async fn slow_lists_of_allocations_leave_the_database_to_other_namespaces() {
+    let installation = Installation::new().await;
+    let (gateway, url) = (installation.serve(&[]).await, &installation.database);
+    let api = &gateway.api;
+    api.projected().await;
+    let mut blocker = connect(url).await;
+    execute(&mut blocker, "BEGIN; LOCK TABLE allocations").await;
+
+    let paths = ["fleet=rare", "labelSelector=rare"].map(|query| format!("{ALLOCATIONS}?{query}"));
+    let mut lists =
+        FuturesUnordered::from_iter(paths.iter().cycle().take(12).map(|path| api.get(path)));
+    for _ in 0..9 {
+        lists.next().await.unwrap().is(503);
+    }
+    let other = api.in_namespace("other");
+    other.get(&other.path("fleets")).await.is(200);
+    drop(blocker);
+    assert_eq!(lists.map(|reply| reply.status).collect::<Vec<_>>().await, [200; 3]);
 }
 
 /// A cluster with this many servers, none of which has a sidecar yet.

@@ -22,6 +22,9 @@ use crate::{
     state::server_after,
 };
 
+/// Each allocation copies its server's annotations and list values into the answer, its key and the read models.
+const MAX_ALLOCATED_BYTES: usize = 8 << 20;
+
 /// `record` is the event that made the allocation, and `server` is the server after that event.
 pub fn allocation_from(id: AllocationId, record: &Record, server: &Server) -> Allocation {
     let (match_id, warnings, region, asked_in, source) = match &record.event {
@@ -121,9 +124,19 @@ pub(super) fn allocate_servers(
         return Err(refusal(SearchFailure::Nothing));
     }
     draft.all_or_nothing(|draft| {
-        let mut given = Vec::new();
+        let (mut given, mut bytes) = (Vec::new(), 0);
         for _ in 0..count {
-            given.push(allocate_next(draft, &given)?);
+            let allocation = allocate_next(draft, &given)?;
+            bytes += allocation.text_bytes();
+            if bytes > MAX_ALLOCATED_BYTES {
+                let rule = format_args!(
+                    "must be at most {}, since more of these servers have over {} MiB of annotations and list values",
+                    given.len(),
+                    MAX_ALLOCATED_BYTES >> 20
+                );
+                return Err(Invalid::field("count", rule).into());
+            }
+            given.push(allocation);
         }
         Ok(Outcome::AllocatedMany(given))
     })

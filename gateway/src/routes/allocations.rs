@@ -104,6 +104,10 @@ pub(super) async fn list_allocations(
     let AllocationQuery { fleet, match_id, .. } = query;
     let (key, selection) =
         (match_id.as_ref().map(AllocationKey::Match), Selection { fleet, ..selection });
+    // No index has fleets or labels, so a rare one is looked for in all of the namespace's allocations.
+    let may_be_slow =
+        key.is_none() && (selection.fleet.is_some() || !selection.labels.0.is_empty());
+    let _permit = if may_be_slow { Some(caller.long_query_permit().await?) } else { None };
     page(&caller, caller.reader().await?.allocations(&namespace, key, &selection).await?, Some)
 }
 

@@ -30,7 +30,7 @@ pub use self::{
     },
 };
 use crate::{
-    counts::{Counter, List},
+    counts::{Counter, List, json_bytes},
     id::{AllocationId, ServerUid},
     metadata::Metadata,
     name::{Name, Namespace, Text},
@@ -78,4 +78,15 @@ pub struct Allocation {
     pub allocated_at: Timestamp,
     /// When the server stopped being Allocated, or the allocation was released.
     pub ended_at: Option<Timestamp>,
+}
+
+impl Allocation {
+    /// About how long its annotations, counters' keys and lists are as JSON.
+    pub fn text_bytes(&self) -> usize {
+        let annotations =
+            self.metadata.annotations.iter().map(|(key, value)| key.len() + value.len());
+        let values = self.lists.values().flat_map(|list| &list.values);
+        annotations.sum::<usize>()
+            + json_bytes(self.counters.keys().chain(self.lists.keys()).chain(values))
+    }
 }

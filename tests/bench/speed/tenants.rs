@@ -1,11 +1,11 @@
-//! How long one namespace's requests take while another floods the API.
+//! How long one namespace's requests take while another floods the API, and what keeping them apart costs.
 
 use serde_json::json;
 
 use crate::{
     load::{Load, LoadResult, Target},
     report::Report,
-    setup::{Setup, median, request},
+    setup::{Running, Setup, median, request},
     support::manifests::podless_fleet,
 };
 
@@ -17,6 +17,45 @@ const FLOOD_CLIENTS: usize = 1000;
 const FLOOD_REQUESTS: usize = 90_000;
 
 pub async fn measure(setup: &mut Setup, report: &mut Report) {
+    beside_a_flood(setup, report).await;
+    two_busy_namespaces(setup, report).await;
+}
+
+/// Declares a fleet in another namespace, and waits until it is Ready.
+async fn second_tenant(running: &Running, servers: usize) -> Target {
+    let api = running.gateway.api.in_namespace("second");
+    let mut fleet = podless_fleet("duel", servers as u32, "192.0.2.1");
+    fleet["metadata"]["namespace"] = json!("second");
+    api.apply(&fleet).await;
+    api.fleet_ready("duel", servers as u32).await;
+    Target::on(&api, &api.path("allocations"), &request())
+}
+
+async fn two_busy_namespaces(setup: &mut Setup, report: &mut Report) {
+    let (running, half) = (setup.with(100_000).await, Load::closed(32, 10_000));
+    let (first, second) =
+        (running.target(&request()), second_tenant(&running, ROUNDS * half.requests).await);
+    let mut pairs = Vec::new();
+    for _ in 0..ROUNDS {
+        let rate = async |other: &Target| {
+            running.matchmaker.projected().await;
+            let (one, other) = tokio::join!(first.bear(half), other.bear(half));
+            (one.servers.len() + other.servers.len()) as f64
+                / one.elapsed.max(other.elapsed).as_secs_f64()
+        };
+        pairs.push((rate(&first).await, rate(&second).await));
+    }
+    report.row(
+        "The rate of 64 clients in two namespaces, against in one",
+        format_args!(
+            "{:.2} (a second: {pairs:.0?})",
+            median(pairs.iter().map(|(one, two)| two / one).collect())
+        ),
+    );
+    running.finish().await;
+}
+
+async fn beside_a_flood(setup: &mut Setup, report: &mut Report) {
     let (mut pairs, mut rates, mut refused) = (Vec::new(), Vec::new(), 0);
     for _ in 0..ROUNDS {
         let Round { alone, beside, flood } = run_round(setup).await;
@@ -41,17 +80,11 @@ struct Round {
 
 async fn run_round(setup: &mut Setup) -> Round {
     let running = setup.with(100_000).await;
-    let api = running.gateway.api.in_namespace("quiet");
     let load = Load { connections: 32, ..Load::open(200.0, 5.0) };
-    let servers = (3 * load.requests) as u32;
-    let mut fleet = podless_fleet("duel", servers, "192.0.2.1");
-    fleet["metadata"]["namespace"] = json!("quiet");
-    api.apply(&fleet).await;
-    api.fleet_ready("duel", servers).await;
-    let quiet = Target::on(&api, &api.path("allocations"), &request());
+    let quiet = second_tenant(&running, 3 * load.requests).await;
     // A cold start would lengthen the p99 alone, and so flatter the ratio.
     bear_apart(&quiet, load).await;
-    api.projected().await;
+    running.matchmaker.projected().await;
     let alone = bear_apart(&quiet, load).await;
     let flood = running.target(&request());
     let flooding = flood.bear(Load::closed(FLOOD_CLIENTS, FLOOD_REQUESTS));
