@@ -13,7 +13,7 @@ use crate::support::{
     WAIT_LIMIT,
     api::{each, name},
     cluster::{Kubectl, load_image_into},
-    eventually,
+    eventually, game_sees,
     main_job::from_fleet_to_player,
     manifests::{demo_game, fleet, server},
     play,
@@ -138,6 +138,7 @@ async fn only_an_occupied_server_is_shielded_from_eviction_if_the_chart_says_so(
     marked("false").await;
     assert!(evict().error().contains("disruption budget"));
 
+    game_sees(&given, "Allocated").await;
     tell(&given, "READY").await;
     marked("true").await;
     evict().ok();

@@ -117,13 +117,14 @@ async fn the_game_can_raise_a_capacity_that_an_allocation_lowered() {
 #[tokio::test]
 async fn with_the_gateway_gone_for_a_minute_the_game_notices_nothing_and_loses_nothing() {
     let mut one_server = OneServer::counting().await;
-    let mut sidecar = one_server.sidecar(&one_server.api.url, &["--health-period=5"]).await;
+    let mut sidecar = one_server.sidecar(&one_server.network.url, &["--health-period=5"]).await;
     sidecar.send(Method::PATCH, "/v1beta1/counters/rooms", json!({"capacity": 1000})).await.is(200);
     sidecar.call("ready").await;
     sidecar.sees("Ready").await;
     let before = one_server.api.events("").await.pop().unwrap()["position"].take();
 
     one_server.gateway.kill();
+    one_server.network.set(NetworkFault::Cut);
     let (started, mut expected) = (Instant::now(), Vec::new());
     let mut ticks = tokio::time::interval(Duration::from_secs(1));
     for round in 1..=61 {
@@ -144,10 +145,11 @@ async fn with_the_gateway_gone_for_a_minute_the_game_notices_nothing_and_loses_n
     expected.push(json!({}));
     assert!(started.elapsed() >= Duration::from_secs(60));
 
-    let address = one_server.api.url.trim_start_matches("http://");
-    let _gateway = one_server.installation.serve(&["--listen", address]).await;
+    let gateway = one_server.installation.serve(&[]).await;
+    one_server.network.lead_to(&gateway.api.url);
+    one_server.network.set(NetworkFault::Clear);
     assert_eq!(sidecar.sees("Allocated").await["status"]["counters"]["rooms"]["count"], "62");
-    let events = one_server.api.events(&format!("server={}", one_server.name)).await;
+    let events = gateway.api.events(&format!("server={}", one_server.name)).await;
     let calls = events
         .into_iter()
         .filter(|e| e["cause"]["call"].is_u64() && e["position"].as_i64() > before.as_i64());

@@ -118,9 +118,13 @@ async fn pods_deleted_while_the_agent_was_stopped_are_retired_and_the_rest_play_
 async fn a_fleet_past_its_quota_backs_off_says_why_and_recovers() {
     let Some(k8s) = OnKubernetes::start(&[]).await else { return };
     let quota = |pods: &str| json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "small"}, "spec": {"hard": {"pods": pods}}});
+    k8s.api.apply(&fleet("duel", 1, demo_game())).await;
+    k8s.api.fleet_ready("duel", 1).await;
     k8s.kubectl("apply").given(&quota("1"));
+    // Admission reads quotas from a cache.
     until("the quota is in force", async || {
-        k8s.kubectl("get quota small").json()["status"]["used"].is_object()
+        let trial = k8s.kubectl("run trial --image=none --dry-run=server").finish();
+        trial.stderr.contains("exceeded quota")
     })
     .await;
     k8s.api.apply(&fleet("duel", 2, demo_game())).await;

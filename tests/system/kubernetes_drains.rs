@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{
     cluster::{NODE, OnKubernetes, kubectl},
-    eventually,
+    eventually, game_sees,
     manifests::{demo_game, fleet, server},
     play,
     process::Process,
@@ -61,6 +61,7 @@ async fn karpenter_is_told_wherever_a_server_is_protected_from_eviction() {
     marked(Value::Null).await;
     let given = k8s.api.allocate().await.is(201);
     marked(json!("true")).await;
+    game_sees(&given, "Allocated").await;
     tell(&given, "READY").await;
     marked(Value::Null).await;
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::support::{
     api::{Api, each},
     cluster::{NODE, OnKubernetes, kubectl},
-    eventually,
+    eventually, game_sees,
     manifests::{autoscaler, buffer, demo_game, fleet, script, server},
     play, tell, text,
 };
@@ -90,11 +90,13 @@ async fn a_drained_node_keeps_its_match_loses_its_ready_server_and_gets_no_more(
     api.fleet_ready("duel", 2).await;
     let playing = api.allocate().await.is(201);
     api.put(&drain, &json!({"immediate": true})).await.is(204);
-    let status = api
-        .fleet_where("duel", "has no node", |status| status["conditions"][0]["type"] == "NoNode")
-        .await;
+    let has_waiting_pod = |status: &Value| {
+        let first = &status["conditions"][0];
+        first["type"] == "NoNode" && text(&first["message"]).starts_with("pods fit on no node")
+    };
+    let status = api.fleet_where("duel", "has a pod with no node", has_waiting_pod).await;
     assert_eq!([&status["readyReplicas"], &status["allocatedReplicas"]], [0, 1]);
-    assert!(play(&playing, "GAMESERVER").await.contains("its node is being drained"));
+    game_sees(&playing, "its node is being drained").await;
 
     // The pod that waits was made to keep off the node, so it has to be made again.
     api.delete(&drain).await.is(204);

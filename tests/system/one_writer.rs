@@ -177,6 +177,13 @@ async fn a_writer_that_resigns_or_is_further_from_postgres_hands_over_without_fa
         [candidate(&url).await, candidate(&url).await, candidate(&url).await];
     until("the oldest writes", async || second.log.is_forwarding() && third.log.is_forwarding())
         .await;
+    // A process that joins again measures its distance again, which under load is a matter of chance.
+    let keep_distance = "
+        CREATE FUNCTION keep_distance() RETURNS trigger LANGUAGE plpgsql AS
+            'BEGIN NEW.round_trip_microseconds := OLD.round_trip_microseconds; RETURN NEW; END';
+        CREATE TRIGGER keep_distance BEFORE UPDATE OF credential ON log_writers
+            FOR EACH ROW EXECUTE FUNCTION keep_distance()";
+    sql(&url, keep_distance).await;
     let is_done = Cell::new(false);
     let hand_over = async {
         first.log.resign().await;

@@ -58,6 +58,14 @@ pub async fn until(what: &str, mut holds: impl AsyncFnMut() -> bool) {
     eventually(what, async || holds().await.then_some(())).await;
 }
 
+/// Waits until the demo game's own view of its server contains `words`.
+pub async fn game_sees(allocation: &Value, words: &str) {
+    until(&format!("the game sees {words}"), async || {
+        play(allocation, "GAMESERVER").await.contains(words)
+    })
+    .await;
+}
+
 /// Says that a test cannot run on this machine.
 pub fn skip(what: &str, reason: &str) {
     let ci = std::env::var("CI");
