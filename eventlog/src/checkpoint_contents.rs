@@ -10,12 +10,11 @@ use flate2::{Compression, bufread::GzDecoder, write::GzEncoder};
 use serde::{Deserialize, Serialize, de::Error};
 use serde_json::value::RawValue;
 use stadion_engine::state::Objects;
-use stadion_model::{
-    allocation::Allocation, counts::Counts, fleet::Revision, id::Position, metadata::Labels,
-};
+use stadion_model::{allocation::Allocation, fleet::Revision, id::Position};
 
 use crate::{
     chain::{Hash, link},
+    stored_allocation,
     stored_server::{self, Inherited, revision_to_share},
 };
 
@@ -47,23 +46,6 @@ fn revision_of<'a>(objects: &'a Objects, allocation: &Allocation) -> Option<&'a 
     revision_to_share(objects, objects.servers.get(&allocation.game_server_uid)?)
 }
 
-/// Lets `change` work on the allocation's annotations, and on its counters and lists as a server has them.
-fn as_server_text<T>(
-    allocation: &mut Allocation,
-    revision: &Revision,
-    change: impl FnOnce(&mut Labels, &mut Arc<Counts>) -> T,
-) -> T {
-    let mut counts = Arc::new(Counts {
-        counters: std::mem::take(&mut allocation.counters),
-        lists: std::mem::take(&mut allocation.lists),
-        players: revision.initial_counts().players.clone(),
-    });
-    let result = change(&mut allocation.metadata.annotations, &mut counts);
-    let Counts { counters, lists, .. } = Arc::unwrap_or_clone(counts);
-    (allocation.counters, allocation.lists) = (counters, lists);
-    result
-}
-
 impl Contents {
     pub(crate) fn encode(
         self,
@@ -85,9 +67,7 @@ impl Contents {
                 stored.allocations.push((position, allocation));
                 continue;
             };
-            let inherited = as_server_text(&mut allocation, revision, |annotations, counts| {
-                Inherited::take(revision, annotations, counts)
-            });
+            let inherited = stored_allocation::shorten(&mut allocation, revision);
             stored.short_allocations.push((position, allocation, inherited));
         }
         let text = serde_json::to_string(&stored)?;
@@ -122,9 +102,7 @@ impl Contents {
             let revision = revision_of(&objects, &allocation).ok_or_else(|| {
                 Error::custom(format_args!("the server of allocation {} is missing", allocation.id))
             })?;
-            as_server_text(&mut allocation, revision, |annotations, counts| {
-                inherited.put_back(revision, annotations, counts)
-            });
+            stored_allocation::complete(&mut allocation, revision, &inherited);
             allocations.push((position, allocation));
         }
         Ok(Self { objects, allocations })

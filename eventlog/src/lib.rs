@@ -32,6 +32,7 @@ mod replay;
 mod request;
 mod restore;
 mod snapshot;
+pub mod stored_allocation;
 mod stored_event;
 pub mod stored_server;
 pub mod subscriptions;

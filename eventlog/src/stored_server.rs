@@ -13,12 +13,12 @@ use stadion_model::{
 };
 
 /// Below this format level, a process that reads only whole servers may share the database.
-pub(crate) const LEVEL: u16 = 2;
+pub const LEVEL: u16 = 2;
 
 /// How to complete a server from its revision.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Inherited {
+pub struct Inherited {
     removed_annotations: Vec<Arc<str>>,
     /// From the revision's initial counts. None if the server's counts are stored whole.
     counts: Option<CountsChange>,
@@ -26,7 +26,11 @@ pub(crate) struct Inherited {
 
 impl Inherited {
     /// Removes from `annotations` and `counts` what `revision` can supply.
-    pub fn take(revision: &Revision, annotations: &mut Labels, counts: &mut Arc<Counts>) -> Self {
+    pub(crate) fn take(
+        revision: &Revision,
+        annotations: &mut Labels,
+        counts: &mut Arc<Counts>,
+    ) -> Self {
         let shared = &revision.template.metadata.annotations;
         let removed_annotations =
             shared.keys().filter(|key| !annotations.contains_key(key)).cloned().collect();
@@ -40,7 +44,7 @@ impl Inherited {
         Self { removed_annotations, counts: change }
     }
 
-    pub fn put_back(
+    pub(crate) fn put_back(
         &self,
         revision: &Revision,
         annotations: &mut Labels,
@@ -65,10 +69,7 @@ struct Shortened {
 }
 
 /// The server's revision, if that has anything worth leaving out.
-pub(crate) fn revision_to_share<'a>(
-    objects: &'a Objects,
-    server: &Server,
-) -> Option<&'a Arc<Revision>> {
+pub fn revision_to_share<'a>(objects: &'a Objects, server: &Server) -> Option<&'a Arc<Revision>> {
     let (fleet, number) = server.revision()?;
     let revision = objects.fleets.get(&fleet)?.revision(number)?;
     let has_values = revision.template.spec.lists.values().any(|list| !list.values.is_empty());

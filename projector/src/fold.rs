@@ -12,12 +12,12 @@ use stadion_model::{
     server::ServerState,
 };
 
-use crate::meter::UsageMeter;
+use crate::{allocation_rows::NewAllocation, meter::UsageMeter};
 
 #[derive(Default)]
 pub(crate) struct Fold {
     pub objects: Objects,
-    pub begun: Vec<(Position, Allocation)>,
+    pub begun: Vec<NewAllocation>,
     pub released: Vec<(AllocationId, Timestamp)>,
     pub ends: Vec<(ServerUid, Position, Timestamp)>,
     pub meter: UsageMeter,
@@ -41,7 +41,8 @@ impl Fold {
             if matches!(event, ServerEvent::AllocationReleased {}) {
                 self.released.push((id, record.time));
             } else if let Some(server) = after.as_ref().filter(|_| event.begins_allocation()) {
-                self.begun.push((record.position, allocation_from(id, record, server)));
+                let allocation = allocation_from(id, record, server);
+                self.begun.push(NewAllocation::new(record.position, allocation, &self.objects));
             }
         }
         if let Some(server) = before.filter(|_| after.is_none()) {
@@ -74,8 +75,8 @@ impl InMemoryModels {
         let mut fold = Fold::new(std::mem::take(&mut self.objects));
         fold.apply(record);
         self.objects = fold.objects;
-        for entry in fold.begun {
-            self.begin(entry);
+        for new in fold.begun {
+            self.begin((new.position, new.allocation));
         }
         let server = record.subject.server.as_ref().map(|server| server.uid);
         let on_server = server.and_then(|uid| self.open.remove(&uid)).unwrap_or_default();

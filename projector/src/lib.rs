@@ -8,6 +8,7 @@
 //! Invariants: no command is decided from a read model. The projector keeps nothing in memory and has no
 //! rules of its own, so any number of projectors may run, and the read models cannot drift from the state.
 
+mod allocation_rows;
 pub mod archive;
 mod checkpoint_cache;
 mod error;

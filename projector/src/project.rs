@@ -12,6 +12,7 @@ use uuid::Uuid;
 
 use crate::{
     ReadError,
+    allocation_rows::{self, NewAllocation},
     fold::Fold,
     meter::UsageMeter,
     past,
@@ -136,7 +137,10 @@ async fn begin(database: &Database) -> Result<i32, ReadError> {
             .await?;
     }
     for allocations in contents.allocations.chunks(ROWS_AT_ONCE) {
-        rows::begin_allocations(&mut transaction, generation, allocations).await?;
+        let new =
+            |(position, allocation)| NewAllocation::new(position, allocation, &contents.objects);
+        let begun = Vec::from_iter(allocations.iter().cloned().map(new));
+        allocation_rows::begin(&mut transaction, (generation, level), &begun).await?;
     }
     transaction.commit().await?;
     Ok(generation)
@@ -148,11 +152,12 @@ async fn store(
     touched: &[Uuid],
     fold: &Fold,
 ) -> Result<(), ReadError> {
-    let rows = rows::object_rows(&fold.objects, format_level(connection).await?)?;
+    let level = format_level(connection).await?;
+    let rows = rows::object_rows(&fold.objects, level)?;
     rows::write(connection, generation, touched, &rows).await?;
-    rows::begin_allocations(connection, generation, &fold.begun).await?;
-    rows::release_allocations(connection, generation, &fold.released).await?;
-    rows::end_allocations(connection, generation, &fold.ends).await?;
+    allocation_rows::begin(connection, (generation, level), &fold.begun).await?;
+    allocation_rows::release(connection, generation, &fold.released).await?;
+    allocation_rows::end(connection, generation, &fold.ends).await?;
     past::store_frames(connection, (generation, position), &fold.objects).await?;
     usage::store(connection, generation, &fold.meter).await
 }

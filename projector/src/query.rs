@@ -17,7 +17,7 @@ use stadion_model::{
 };
 use tokio::time::{Instant, sleep};
 
-use crate::{ReadError, rows::decode_allocation};
+use crate::{ReadError, allocation_rows::AllocationDecoder};
 
 /// A page ends with the allocation that takes its size past this limit.
 const PAGE_BYTES: usize = 8 << 20;
@@ -98,10 +98,13 @@ impl Reader {
         ));
         let rows: Vec<(i64, Option<jiff_sqlx::Timestamp>, Option<String>)> =
             query.build_query_as().persistent(false).fetch_all(&mut *self.transaction).await?;
-        let mut items = Vec::new();
+        let (mut items, mut bytes, mut decoder) = (Vec::new(), 0, AllocationDecoder::default());
         for (position, ended_at, body) in rows.iter().take(selection.limit) {
-            let Some(body) = body else { break };
-            items.push((position.to_string(), decode_allocation(body, *ended_at)?));
+            // A short row can stand for a large allocation.
+            let Some(body) = body.as_ref().filter(|_| bytes < PAGE_BYTES) else { break };
+            let allocation = decoder.decode(&mut self.transaction, body, *ended_at).await?;
+            bytes += allocation.text_bytes();
+            items.push((position.to_string(), allocation));
         }
         Ok(Listing { has_more: rows.len() > items.len(), items })
     }
@@ -129,10 +132,14 @@ impl Reader {
         .persistent(false)
         .fetch_all(&mut *self.transaction)
         .await?;
-        let read = |(position, body, end): (i64, String, Option<jiff_sqlx::Timestamp>)| {
-            Ok((Position(position), decode_allocation(&body, end)?))
-        };
-        rows.into_iter().rev().map(read).collect()
+        let (mut found, mut decoder) = (Vec::new(), AllocationDecoder::default());
+        for (position, body, end) in rows.into_iter().rev() {
+            found.push((
+                Position(position),
+                decoder.decode(&mut self.transaction, &body, end).await?,
+            ));
+        }
+        Ok(found)
     }
 }
 

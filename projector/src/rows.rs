@@ -1,23 +1,18 @@
-//! Objects and allocations as rows.
+//! Objects as rows.
 
 use std::{
     collections::{BTreeMap, HashMap},
     sync::Arc,
 };
 
-use jiff::Timestamp;
-use jiff_sqlx::ToSqlx;
 use serde_json::{Value, to_string};
 use sqlx::{PgConnection, PgExecutor, types::Json};
 use stadion_engine::state::Objects;
 use stadion_eventlog::stored_server;
 use stadion_model::{
-    allocation::Allocation,
     event::FORMAT_LEVEL,
     home::HasHome,
-    id::{
-        AllocationId, AutoscalerUid, ClusterUid, FleetUid, PolicyUid, Position, ServerUid, TokenId,
-    },
+    id::{AutoscalerUid, ClusterUid, FleetUid, PolicyUid, ServerUid, TokenId},
     metadata::Labels,
     server::Server,
 };
@@ -255,94 +250,4 @@ pub(crate) async fn write(
     .execute(connection)
     .await?;
     Ok(())
-}
-
-pub(crate) async fn begin_allocations(
-    connection: &mut PgConnection,
-    generation: i32,
-    begun: &[(Position, Allocation)],
-) -> Result<(), ReadError> {
-    if begun.is_empty() {
-        return Ok(());
-    }
-    let labels =
-        begun.iter().map(|(_, allocation)| serde_json::to_string(&allocation.metadata.labels));
-    let bodies = begun.iter().map(|(_, allocation)| serde_json::to_string(allocation));
-    sqlx::query(
-        "INSERT INTO allocations (generation, position, id, namespace, fleet, server, match_id, labels, body)
-         SELECT $1, * FROM unnest($2::bigint[], $3::uuid[], $4::text[], $5::text[], $6::uuid[],
-                                  $7::text[], $8::text[]::jsonb[], $9::text[])",
-    )
-    .bind(generation)
-    .bind(column(begun, |(position, _)| position.0))
-    .bind(column(begun, |(_, a)| a.id.0))
-    .bind(column(begun, |(_, a)| &*a.namespace))
-    .bind(column(begun, |(_, a)| a.fleet.as_deref()))
-    .bind(column(begun, |(_, a)| a.game_server_uid.0))
-    .bind(column(begun, |(_, a)| a.match_id.as_deref()))
-    .bind(labels.collect::<Result<Vec<_>, _>>()?)
-    .bind(bodies.collect::<Result<Vec<_>, _>>()?)
-    .execute(connection)
-    .await?;
-    Ok(())
-}
-
-pub(crate) async fn release_allocations(
-    connection: &mut PgConnection,
-    generation: i32,
-    released: &[(AllocationId, Timestamp)],
-) -> Result<(), ReadError> {
-    if released.is_empty() {
-        return Ok(());
-    }
-    // With `ended_at IS NULL` as a condition, stale statistics make Postgres read every open allocation.
-    sqlx::query(
-        "UPDATE allocations SET ended_at = coalesce(ended_at, first.time)
-         FROM (SELECT id, min(time) AS time
-               FROM unnest($2::uuid[], $3::timestamptz[]) AS released (id, time) GROUP BY id) AS first
-         WHERE generation = $1 AND allocations.id = first.id AND allocations.id = ANY($2)",
-    )
-    .bind(generation)
-    .bind(column(released, |(id, _)| id.0))
-    .bind(column(released, |(_, time)| time.to_sqlx()))
-    .persistent(false)
-    .execute(connection)
-    .await?;
-    Ok(())
-}
-
-/// Ends each open allocation at the first of its server's `ends` that came after it.
-pub(crate) async fn end_allocations(
-    connection: &mut PgConnection,
-    generation: i32,
-    ends: &[(ServerUid, Position, Timestamp)],
-) -> Result<(), ReadError> {
-    if ends.is_empty() {
-        return Ok(());
-    }
-    sqlx::query(
-        "UPDATE allocations SET ended_at = first_end.time
-         FROM (SELECT DISTINCT ON (open.id) open.id, ends.time
-               FROM unnest($2::uuid[], $3::bigint[], $4::timestamptz[]) AS ends (server, position, time)
-               JOIN allocations AS open ON open.server = ends.server AND open.position < ends.position
-               WHERE open.generation = $1 AND open.ended_at IS NULL AND open.server = ANY($2)
-               ORDER BY open.id, ends.position) AS first_end
-         WHERE generation = $1 AND allocations.id = first_end.id",
-    )
-    .bind(generation)
-    .bind(column(ends, |(server, ..)| server.0))
-    .bind(column(ends, |(_, position, _)| position.0))
-    .bind(column(ends, |(.., time)| time.to_sqlx()))
-    .persistent(false)
-    .execute(connection)
-    .await?;
-    Ok(())
-}
-
-/// The allocation in a row. Its end is in a column of its own, so that ending it rewrites no body.
-pub(crate) fn decode_allocation(
-    body: &str,
-    ended_at: Option<jiff_sqlx::Timestamp>,
-) -> serde_json::Result<Allocation> {
-    Ok(Allocation { ended_at: ended_at.map(|end| end.to_jiff()), ..serde_json::from_str(body)? })
 }

@@ -7,7 +7,10 @@ use stadion_eventlog::{Checkpoint, Database, LogError, Replay};
 use stadion_model::{allocation::Allocation, id::Position, metadata::Labels};
 use uuid::Uuid;
 
-use crate::{ReadError, archive::claim_old_events, fold::InMemoryModels, query::checkpoint, rows};
+use crate::{
+    ReadError, allocation_rows::AllocationDecoder, archive::claim_old_events, fold::InMemoryModels,
+    query::checkpoint, rows,
+};
 
 const ROWS_AT_ONCE: usize = 1000;
 
@@ -40,7 +43,12 @@ pub async fn verify(
     let mut verifier = LogVerifier {
         replay: Replay::from(&base),
         models: InMemoryModels::new(base.contents),
-        comparison: Comparison { generation, allocations: 0, difference: None },
+        comparison: Comparison {
+            generation,
+            allocations: 0,
+            difference: None,
+            decoder: AllocationDecoder::default(),
+        },
         expected,
         report,
     };
@@ -126,6 +134,7 @@ struct Comparison {
     /// How many allocations have been compared.
     allocations: usize,
     difference: Option<String>,
+    decoder: AllocationDecoder,
 }
 
 impl Comparison {
@@ -160,16 +169,21 @@ impl Comparison {
                 .await?;
             let stored: BTreeMap<_, _> = rows.iter().map(|row| (row.0, row)).collect();
             for (position, allocation) in chunk {
-                let is_same = stored.get(&allocation.id.0).is_some_and(|row| {
+                let mut is_same = false;
+                if let Some(row) = stored.get(&allocation.id.0) {
                     let (_, at, match_id, body, end, namespace, fleet, server, labels) = row;
-                    let body = rows::decode_allocation(body, *end);
-                    (*at, match_id.as_deref()) == (position.0, allocation.match_id.as_deref())
+                    let body = match self.decoder.decode(connection, body, *end).await {
+                        Err(ReadError::Row(_) | ReadError::Mismatch(_)) => None,
+                        other => Some(other?),
+                    };
+                    is_same = (*at, match_id.as_deref())
+                        == (position.0, allocation.match_id.as_deref())
                         && (namespace.as_str(), fleet.as_deref())
                             == (&*allocation.namespace, allocation.fleet.as_deref())
                         && (*server, &labels.0)
                             == (allocation.game_server_uid.0, &allocation.metadata.labels)
-                        && body.is_ok_and(|body| body == *allocation)
-                });
+                        && body.as_ref() == Some(allocation);
+                }
                 self.require(is_same, || format!("the allocation {}", allocation.id));
             }
         }

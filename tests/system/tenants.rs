@@ -38,9 +38,12 @@ async fn a_large_template_is_stored_once_and_its_servers_come_in_pages_of_limite
     let request = |count| json!({"count": count, "lists": {"maps": {"addValues": ["dust"]}}});
     let refusal = api.post(ALLOCATIONS, &request(40)).await.is(422).to_string();
     assert!(refusal.contains("must be at most 17"), "{refusal}");
+    let mut answered = Vec::new();
     for count in [17, 17, 6] {
-        api.post(ALLOCATIONS, &request(count)).await.is(201);
+        let items = api.post(ALLOCATIONS, &request(count)).await.is(201)["items"].take();
+        answered.extend(items.as_array().unwrap().iter().cloned());
     }
+    answered.reverse();
     api.projected().await;
 
     for path in [format!("{SERVERS}?state=Allocated&"), format!("{ALLOCATIONS}?")] {
@@ -50,6 +53,10 @@ async fn a_large_template_is_stored_once_and_its_servers_come_in_pages_of_limite
     }
     let stored = "SELECT max(octet_length(body))::bigint FROM objects WHERE kind = 'GameServer'";
     assert!(number(url, stored).await < 4000);
+    assert!(number(url, "SELECT max(octet_length(body))::bigint FROM allocations").await < 4000);
+    assert!(api.list(ALLOCATIONS).await == answered);
+    sql(url, "UPDATE allocation_revisions SET body = replace(body, 'notes', 'other')").await;
+    assert!(installation.run(&api, "log verify").error().contains("differ from the log"));
     installation.run(&api, "projector rebuild").ok();
     installation.run(&api, "log verify").ok();
 
@@ -58,14 +65,23 @@ async fn a_large_template_is_stored_once_and_its_servers_come_in_pages_of_limite
     assert!(number(url, "SELECT octet_length(objects)::bigint FROM snapshots").await < 2 << 20);
     assert!(open(url).await.state().objects() == log.state().objects());
 
-    let allocations = api.list(ALLOCATIONS).await;
     let archive = format!("log archive --keep 0s --to {}", installation.home.path().display());
     installation.run(&api, &archive).ok();
     assert!(checkpoint_text(url).await.len() < 2 << 20);
     assert!(open(url).await.state().objects() == log.state().objects());
     assert!(!log.snapshot(1).await.unwrap(), "the checkpoint is as good");
+    assert!(api.list(ALLOCATIONS).await == answered);
     installation.run(&api, "projector rebuild").ok();
-    assert!(api.list(ALLOCATIONS).await == allocations);
+    assert!(api.list(ALLOCATIONS).await == answered);
+
+    // The revision outlives its fleet for as long as its allocations do.
+    api.delete(&api.path("fleets/large?force=true")).await.is(202);
+    until("the fleet has gone", async || api.get(&api.path("fleets/large")).await.status == 404)
+        .await;
+    api.projected().await;
+    assert!(api.list(ALLOCATIONS).await[0]["lists"] == answered[0]["lists"]);
+    installation.run(&api, &archive).ok();
+    assert_eq!(number(url, "SELECT count(*) FROM allocation_revisions").await, 0);
 }
 
 /// Reads the stream until it has had `count` events, and returns their ids.

@@ -15,7 +15,7 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use jiff_sqlx::ToSqlx;
 use sqlx::{AssertSqlSafe, PgConnection};
-use stadion_eventlog::{Checkpoint, Database, History, Replay};
+use stadion_eventlog::{Checkpoint, Database, History, Replay, format_level, stored_server};
 use stadion_model::id::Position;
 use tokio::time::{Instant, sleep};
 
@@ -25,7 +25,10 @@ pub use self::{
     search::MatchSearch,
     store::ArchiveStore,
 };
-use crate::{ReadError, fold::InMemoryModels, meter::minute_of, query::checkpoint};
+use crate::{
+    ReadError, allocation_rows::revision_ids, fold::InMemoryModels, meter::minute_of,
+    query::checkpoint,
+};
 
 /// The advisory lock's key: an arbitrary number that nothing else in the database uses.
 const LOCK: i64 = 0x5354_4144_4152_4348;
@@ -165,6 +168,13 @@ async fn delete_derived_rows(
                 .bind(&open)
         };
         while query().execute(&mut *connection).await?.rows_affected() > 0 {}
+    }
+    if format_level(connection).await? >= stored_server::LEVEL {
+        sqlx::query("DELETE FROM allocation_revisions WHERE position <= $1 AND id <> ALL($2)")
+            .bind(base.position.0)
+            .bind(revision_ids(&base.contents.objects))
+            .execute(connection)
+            .await?;
     }
     Ok(())
 }

@@ -59,4 +59,4 @@ def show_time(time: timedelta) -> str:
     for length, name in TIMES:
         if not time % length and (name != "days" or time > length):
             return f"{time // length:,} {name}"
-    raise SourceError(f"{time} is not a whole number of milliseconds")
+    return f"{time / timedelta(milliseconds=1):g} ms"

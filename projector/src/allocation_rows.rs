@@ -1,0 +1,237 @@
+//! Allocations as rows.
+//!
+//! An allocation shows its server's annotations and lists, of which a template may have half a megabyte. So a large
+//! allocation's row leaves out what it inherits, and refers to a row of `allocation_revisions`.
+
+use std::{
+    collections::{BTreeMap, HashMap, hash_map::Entry},
+    sync::Arc,
+};
+
+use jiff::Timestamp;
+use jiff_sqlx::ToSqlx;
+use serde::{Deserialize, Serialize};
+use sqlx::PgConnection;
+use stadion_engine::state::Objects;
+use stadion_eventlog::{
+    stored_allocation,
+    stored_server::{self, Inherited, revision_to_share},
+};
+use stadion_model::{
+    allocation::Allocation,
+    fleet::Revision,
+    id::{AllocationId, FleetUid, Position, ServerUid},
+};
+use uuid::Uuid;
+
+use crate::{ReadError, rows::column};
+
+/// An allocation with no more text than this is stored whole, which makes it quicker to read.
+const MAX_WHOLE_BYTES: usize = 4096;
+
+/// How many revisions a reader keeps.
+const MAX_CACHED_REVISIONS: usize = 16;
+
+/// An allocation that is not stored yet.
+pub(crate) struct NewAllocation {
+    pub position: Position,
+    pub allocation: Allocation,
+    /// The revision that its row should refer to, and that revision's id.
+    revision: Option<(Uuid, Arc<Revision>)>,
+}
+
+impl NewAllocation {
+    /// `objects` holds the allocation's server.
+    pub fn new(position: Position, allocation: Allocation, objects: &Objects) -> Self {
+        let server = objects.servers.get(&allocation.game_server_uid);
+        let revision =
+            server.filter(|_| allocation.text_bytes() > MAX_WHOLE_BYTES).and_then(|server| {
+                let revision = revision_to_share(objects, server)?;
+                Some((revision_id(server.fleet.as_ref()?.uid, revision), revision.clone()))
+            });
+        Self { position, allocation, revision }
+    }
+}
+
+/// The name has a random part, so the id differs even where a restore has made a fleet reuse a number.
+fn revision_id(fleet: FleetUid, revision: &Revision) -> Uuid {
+    Uuid::new_v5(&fleet.0, format!("{} {}", revision.number, revision.name).as_bytes())
+}
+
+/// The ids that the allocations of these objects' servers may refer to.
+pub(crate) fn revision_ids(objects: &Objects) -> Vec<Uuid> {
+    let fleets = objects.fleets.values();
+    fleets
+        .flat_map(|fleet| fleet.revisions().map(|revision| revision_id(fleet.uid, revision)))
+        .collect()
+}
+
+#[derive(Serialize, Deserialize)]
+struct Reference {
+    revision: Uuid,
+    inherited: Inherited,
+}
+
+/// The views read an allocation's fields from the top level of its body.
+#[derive(Serialize)]
+struct ShortBody {
+    #[serde(flatten)]
+    allocation: Allocation,
+    reference: Reference,
+}
+
+pub(crate) async fn begin(
+    connection: &mut PgConnection,
+    (generation, format_level): (i32, u16),
+    begun: &[NewAllocation],
+) -> Result<(), ReadError> {
+    if begun.is_empty() {
+        return Ok(());
+    }
+    let (mut labels, mut bodies, mut revisions) = (Vec::new(), Vec::new(), BTreeMap::new());
+    for NewAllocation { position, allocation, revision } in begun {
+        labels.push(serde_json::to_string(&allocation.metadata.labels)?);
+        bodies.push(match revision.as_ref().filter(|_| format_level >= stored_server::LEVEL) {
+            None => serde_json::to_string(allocation)?,
+            Some((id, revision)) => {
+                let (last, _) = revisions.entry(*id).or_insert((*position, revision));
+                *last = (*last).max(*position);
+                let mut allocation = allocation.clone();
+                let inherited = stored_allocation::shorten(&mut allocation, revision);
+                let reference = Reference { revision: *id, inherited };
+                serde_json::to_string(&ShortBody { allocation, reference })?
+            }
+        });
+    }
+    for (id, (position, revision)) in revisions {
+        // Keeping an equal body saves compressing and writing it again.
+        sqlx::query(
+            "INSERT INTO allocation_revisions AS old VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE
+             SET position = greatest(old.position, $2), body = CASE WHEN old.body = $3 THEN old.body ELSE $3 END",
+        )
+        .bind(id)
+        .bind(position.0)
+        .bind(serde_json::to_string(revision)?)
+        .execute(&mut *connection)
+        .await?;
+    }
+    sqlx::query(
+        "INSERT INTO allocations (generation, position, id, namespace, fleet, server, match_id, labels, body)
+         SELECT $1, * FROM unnest($2::bigint[], $3::uuid[], $4::text[], $5::text[], $6::uuid[],
+                                  $7::text[], $8::text[]::jsonb[], $9::text[])",
+    )
+    .bind(generation)
+    .bind(column(begun, |new| new.position.0))
+    .bind(column(begun, |new| new.allocation.id.0))
+    .bind(column(begun, |new| &*new.allocation.namespace))
+    .bind(column(begun, |new| new.allocation.fleet.as_deref()))
+    .bind(column(begun, |new| new.allocation.game_server_uid.0))
+    .bind(column(begun, |new| new.allocation.match_id.as_deref()))
+    .bind(labels)
+    .bind(bodies)
+    .execute(connection)
+    .await?;
+    Ok(())
+}
+
+pub(crate) async fn release(
+    connection: &mut PgConnection,
+    generation: i32,
+    released: &[(AllocationId, Timestamp)],
+) -> Result<(), ReadError> {
+    if released.is_empty() {
+        return Ok(());
+    }
+    // With `ended_at IS NULL` as a condition, stale statistics make Postgres read every open allocation.
+    sqlx::query(
+        "UPDATE allocations SET ended_at = coalesce(ended_at, first.time)
+         FROM (SELECT id, min(time) AS time
+               FROM unnest($2::uuid[], $3::timestamptz[]) AS released (id, time) GROUP BY id) AS first
+         WHERE generation = $1 AND allocations.id = first.id AND allocations.id = ANY($2)",
+    )
+    .bind(generation)
+    .bind(column(released, |(id, _)| id.0))
+    .bind(column(released, |(_, time)| time.to_sqlx()))
+    .persistent(false)
+    .execute(connection)
+    .await?;
+    Ok(())
+}
+
+/// Ends each open allocation at the first of its server's `ends` that came after it.
+pub(crate) async fn end(
+    connection: &mut PgConnection,
+    generation: i32,
+    ends: &[(ServerUid, Position, Timestamp)],
+) -> Result<(), ReadError> {
+    if ends.is_empty() {
+        return Ok(());
+    }
+    sqlx::query(
+        "UPDATE allocations SET ended_at = first_end.time
+         FROM (SELECT DISTINCT ON (open.id) open.id, ends.time
+               FROM unnest($2::uuid[], $3::bigint[], $4::timestamptz[]) AS ends (server, position, time)
+               JOIN allocations AS open ON open.server = ends.server AND open.position < ends.position
+               WHERE open.generation = $1 AND open.ended_at IS NULL AND open.server = ANY($2)
+               ORDER BY open.id, ends.position) AS first_end
+         WHERE generation = $1 AND allocations.id = first_end.id",
+    )
+    .bind(generation)
+    .bind(column(ends, |(server, ..)| server.0))
+    .bind(column(ends, |(_, position, _)| position.0))
+    .bind(column(ends, |(.., time)| time.to_sqlx()))
+    .persistent(false)
+    .execute(connection)
+    .await?;
+    Ok(())
+}
+
+/// Turns rows back into allocations.
+#[derive(Default)]
+pub(crate) struct AllocationDecoder {
+    revisions: HashMap<Uuid, Revision>,
+}
+
+impl AllocationDecoder {
+    /// An allocation's end is in a column of its own, so that ending it rewrites no body.
+    pub async fn decode(
+        &mut self,
+        connection: &mut PgConnection,
+        body: &str,
+        ended_at: Option<jiff_sqlx::Timestamp>,
+    ) -> Result<Allocation, ReadError> {
+        #[derive(Deserialize)]
+        struct Body {
+            reference: Option<Reference>,
+        }
+        let ended_at = ended_at.map(|end| end.to_jiff());
+        let mut allocation = Allocation { ended_at, ..serde_json::from_str(body)? };
+        if let Some(Reference { revision, inherited }) =
+            serde_json::from_str::<Body>(body)?.reference
+        {
+            let revision = self.revision(connection, revision).await?;
+            stored_allocation::complete(&mut allocation, revision, &inherited);
+        }
+        Ok(allocation)
+    }
+
+    async fn revision(
+        &mut self,
+        connection: &mut PgConnection,
+        id: Uuid,
+    ) -> Result<&Revision, ReadError> {
+        if self.revisions.len() >= MAX_CACHED_REVISIONS {
+            self.revisions.retain(|cached, _| *cached == id);
+        }
+        Ok(match self.revisions.entry(id) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let query =
+                    sqlx::query_scalar("SELECT body FROM allocation_revisions WHERE id = $1");
+                let body: Option<String> = query.bind(id).fetch_optional(connection).await?;
+                let missing = || ReadError::Mismatch(format!("the revision {id}"));
+                entry.insert(serde_json::from_str(&body.ok_or_else(missing)?)?)
+            }
+        })
+    }
+}
