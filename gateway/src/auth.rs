@@ -253,7 +253,15 @@ impl Caller {
     }
 
     pub async fn reader(&self) -> Result<Reader, ApiError> {
-        Ok(Reader::open(self.app.log.database()).await?)
+        Ok(Reader::open(self.app.log.database(), self.app.log.history().head().await?).await?)
+    }
+
+    /// A reader with a permit for a slow query. The permit is not held while the projector catches up.
+    pub async fn reader_with_permit(&self) -> Result<(Reader, Permit), ApiError> {
+        let (database, head) = (self.app.log.database(), self.app.log.history().head().await?);
+        drop(Reader::open(database, head).await?);
+        let permit = self.long_query_permit().await?;
+        Ok((Reader::open(database, head).await?, permit))
     }
 
     /// Waits until this gateway has applied the event at `position`, and returns its state.
@@ -294,7 +302,7 @@ impl Caller {
         let busy = || {
             ApiError::new(
                 ProblemKind::Overloaded,
-                "too many queries about the past are in progress; try again",
+                "too many slow queries are in progress; try again",
             )
         };
         permit.ok().and_then(Result::ok).ok_or_else(busy)

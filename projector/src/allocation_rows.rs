@@ -51,6 +51,22 @@ impl NewAllocation {
             });
         Self { position, allocation, revision }
     }
+
+    fn shared_revision(&self, format_level: u16) -> Option<&(Uuid, Arc<Revision>)> {
+        self.revision.as_ref().filter(|_| format_level >= stored_server::LEVEL)
+    }
+
+    fn body(&self, format_level: u16) -> serde_json::Result<String> {
+        let Some((id, revision)) = self.shared_revision(format_level) else {
+            return serde_json::to_string(&self.allocation);
+        };
+        let mut allocation = self.allocation.clone();
+        let inherited = stored_allocation::shorten(&mut allocation, revision);
+        serde_json::to_string(&ShortBody {
+            allocation,
+            reference: Reference { revision: *id, inherited },
+        })
+    }
 }
 
 /// The name has a random part, so the id differs even where a restore has made a fleet reuse a number.
@@ -80,28 +96,17 @@ struct ShortBody {
     reference: Reference,
 }
 
-pub(crate) async fn begin(
+/// Stores the revisions that [`begin`] will refer to. Other projectors wait for these rows until the commit.
+pub(crate) async fn store_revisions(
     connection: &mut PgConnection,
-    (generation, format_level): (i32, u16),
+    format_level: u16,
     begun: &[NewAllocation],
 ) -> Result<(), ReadError> {
-    if begun.is_empty() {
-        return Ok(());
-    }
-    let (mut labels, mut bodies, mut revisions) = (Vec::new(), Vec::new(), BTreeMap::new());
-    for NewAllocation { position, allocation, revision } in begun {
-        labels.push(serde_json::to_string(&allocation.metadata.labels)?);
-        bodies.push(match revision.as_ref().filter(|_| format_level >= stored_server::LEVEL) {
-            None => serde_json::to_string(allocation)?,
-            Some((id, revision)) => {
-                let (last, _) = revisions.entry(*id).or_insert((*position, revision));
-                *last = (*last).max(*position);
-                let mut allocation = allocation.clone();
-                let inherited = stored_allocation::shorten(&mut allocation, revision);
-                let reference = Reference { revision: *id, inherited };
-                serde_json::to_string(&ShortBody { allocation, reference })?
-            }
-        });
+    let mut revisions = BTreeMap::new();
+    for new in begun {
+        let Some((id, revision)) = new.shared_revision(format_level) else { continue };
+        let (last, _) = revisions.entry(id).or_insert((new.position, revision));
+        *last = new.position.max(*last);
     }
     for (id, (position, revision)) in revisions {
         // Keeping an equal body saves compressing and writing it again.
@@ -115,6 +120,19 @@ pub(crate) async fn begin(
         .execute(&mut *connection)
         .await?;
     }
+    Ok(())
+}
+
+pub(crate) async fn begin(
+    connection: &mut PgConnection,
+    (generation, format_level): (i32, u16),
+    begun: &[NewAllocation],
+) -> Result<(), ReadError> {
+    if begun.is_empty() {
+        return Ok(());
+    }
+    let labels = begun.iter().map(|new| serde_json::to_string(&new.allocation.metadata.labels));
+    let bodies = begun.iter().map(|new| new.body(format_level));
     sqlx::query(
         "INSERT INTO allocations (generation, position, id, namespace, fleet, server, match_id, labels, body)
          SELECT $1, * FROM unnest($2::bigint[], $3::uuid[], $4::text[], $5::text[], $6::uuid[],
@@ -127,8 +145,8 @@ pub(crate) async fn begin(
     .bind(column(begun, |new| new.allocation.fleet.as_deref()))
     .bind(column(begun, |new| new.allocation.game_server_uid.0))
     .bind(column(begun, |new| new.allocation.match_id.as_deref()))
-    .bind(labels)
-    .bind(bodies)
+    .bind(labels.collect::<Result<Vec<_>, _>>()?)
+    .bind(bodies.collect::<Result<Vec<_>, _>>()?)
     .execute(connection)
     .await?;
     Ok(())

@@ -140,6 +140,9 @@ async fn begin(database: &Database) -> Result<i32, ReadError> {
         let new =
             |(position, allocation)| NewAllocation::new(position, allocation, &contents.objects);
         let begun = Vec::from_iter(allocations.iter().cloned().map(new));
+        // Outside this long transaction, which the live projector must not wait for.
+        allocation_rows::store_revisions(&mut *database.pool().acquire().await?, level, &begun)
+            .await?;
         allocation_rows::begin(&mut transaction, (generation, level), &begun).await?;
     }
     transaction.commit().await?;
@@ -155,6 +158,7 @@ async fn store(
     let level = format_level(connection).await?;
     let rows = rows::object_rows(&fold.objects, level)?;
     rows::write(connection, generation, touched, &rows).await?;
+    allocation_rows::store_revisions(connection, level, &fold.begun).await?;
     allocation_rows::begin(connection, (generation, level), &fold.begun).await?;
     allocation_rows::release(connection, generation, &fold.released).await?;
     allocation_rows::end(connection, generation, &fold.ends).await?;

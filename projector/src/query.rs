@@ -52,9 +52,8 @@ pub async fn projected(database: &Database) -> Result<Position, ReadError> {
 }
 
 impl Reader {
-    /// Waits briefly for the projector to reach what is now the head.
-    pub async fn open(database: &Database) -> Result<Self, ReadError> {
-        let head = History::new(database).head().await?;
+    /// Waits briefly for the projector to reach `head`.
+    pub async fn open(database: &Database, head: Position) -> Result<Self, ReadError> {
         let (deadline, mut pause) = (Instant::now() + FRESHNESS_LIMIT, FRESHNESS_POLL);
         loop {
             let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";

@@ -254,3 +254,20 @@ fn namespaces_that_take_all_the_places_they_can_leave_some_for_another() {
     };
     assert_eq!(["a", "b", "c", "d", "e", "f"].map(&mut fill), [1000, 1000, 1000, 1000, 500, 250]);
 }
+
+#[test]
+fn a_request_whose_servers_prove_too_large_together_leaves_the_queue() {
+    let mut world = World::new();
+    let annotations = json!({"notes": "x".repeat(250_000)});
+    world.apply(with(
+        fleet("duel", 0),
+        "spec.template.metadata",
+        json!({"annotations": annotations}),
+    ));
+    assert_eq!(world.try_to(ask(1, 1, json!({"count": 34}))), Ok(Outcome::Waiting));
+    world.scale("duel", 34);
+    world.converge();
+    assert!(world.state.objects().waiters.is_empty() && world.served.is_empty());
+    let refusal = world.try_to(ask(1, 2, json!({"count": 34}))).unwrap_err().to_string();
+    assert!(refusal.starts_with("count: must be at most 33"), "{refusal}");
+}

@@ -16,7 +16,7 @@ use crate::{
     retention::play_out,
     support::{
         api::{ALLOCATIONS, Api, each},
-        database::{number, sql, texts},
+        database::{copy, number, sql, texts},
         eventually, free_ports,
         installation::{Installation, central},
         manifests::podless_fleet,
@@ -215,6 +215,36 @@ async fn a_missing_or_altered_file_or_checkpoint_fails_verification() {
     let edit = format!("UPDATE log_checkpoint SET contents = '\\x{}'", hex::encode(edited));
     sql(&installation.database, &edit).await;
     assert!(installation.run(&api, "log verify").error().contains("do not match their hash"));
+}
+
+#[tokio::test]
+async fn an_archive_verifies_after_a_restore_to_before_its_last_files() {
+    let (api, original, gateway) = central().await;
+    let folder = original.home.path().join("archive");
+    let play_and_archive = async |installation: &Installation, api: &Api, id| {
+        play_out(api, id, 2).await;
+        let line = format!("log archive --keep 0s --to {}", folder.display());
+        PathBuf::from(installation.run(api, &line).ok())
+    };
+    api.apply(&podless_fleet("duel", 2, "192.0.2.1")).await;
+    let oldest = play_and_archive(&original, &api, "m1").await;
+    drop(gateway);
+    let restored = Installation::on(copy(&original.database).await);
+
+    let gateway = original.serve(&[]).await;
+    let lost = play_and_archive(&original, &gateway.api, "m2").await;
+    play_and_archive(&original, &gateway.api, "m3").await;
+    restored.run(&api, "log restored").ok();
+    let gateway = restored.serve(&[]).await;
+    play_and_archive(&restored, &gateway.api, "m4").await;
+
+    let verify = || restored.run(&api, &format!("archive verify {}", folder.display())).ok();
+    let head = verify();
+    restored.run(&api, &format!("log verify --expect {head}")).ok();
+    for expired in [oldest, lost] {
+        fs::remove_file(expired).unwrap();
+        assert_eq!(verify(), head);
+    }
 }
 
 /// Starts SeaweedFS with the bucket `history`, and returns its address.

@@ -22,7 +22,8 @@ use crate::{
     state::server_after,
 };
 
-/// Each allocation copies its server's annotations and list values into the answer, its key and the read models.
+/// Each allocation copies its server's annotations and list values into the answer, which is stored with
+/// the request's idempotency key.
 const MAX_ALLOCATED_BYTES: usize = 8 << 20;
 
 /// `record` is the event that made the allocation, and `server` is the server after that event.
@@ -89,7 +90,43 @@ pub(super) fn allocate(
     request: &AllocationRequest,
 ) -> DecisionResult {
     check_references(request, draft.state(), namespace)?;
-    allocate_servers(draft, (namespace, request), None, &mut { SEARCH_BUDGET })
+    let result = allocate_servers(draft, (namespace, request), None, &mut { SEARCH_BUDGET });
+    result.map_err(|failure| failure.refusal(namespace))
+}
+
+#[derive(derive_more::From)]
+pub(super) enum AllocationFailure {
+    Search(SearchFailure),
+    /// Only so many of the servers fit in [`MAX_ALLOCATED_BYTES`].
+    #[from(skip)]
+    TooLarge {
+        fitting: usize,
+    },
+}
+
+impl AllocationFailure {
+    fn refusal(self, namespace: &Namespace) -> Refusal {
+        match self {
+            Self::Search(SearchFailure::Nothing) => Refusal::NoServer(namespace.clone()),
+            Self::Search(SearchFailure::TooLong) => Refusal::SearchTooLong,
+            Self::Search(SearchFailure::NoRoomForMetadata) => {
+                let rule =
+                    "would take every matching server past 100 labels or 256 KiB of annotations";
+                Invalid::field("metadata", rule).into()
+            }
+            Self::Search(SearchFailure::NoRoomForValues) => {
+                Invalid::field("lists", "would take every matching server past 256 KiB of values")
+                    .into()
+            }
+            Self::TooLarge { fitting } => {
+                let rule = format_args!(
+                    "must be at most {fitting}: more of these servers would together exceed {} MiB of annotations and list values",
+                    MAX_ALLOCATED_BYTES >> 20
+                );
+                Invalid::field("count", rule).into()
+            }
+        }
+    }
 }
 
 /// Allocates all of the request's servers, or none of them.
@@ -98,30 +135,17 @@ pub(super) fn allocate_servers(
     (namespace, request): (&Namespace, &AllocationRequest),
     waiter: Option<WaiterId>,
     budget: &mut usize,
-) -> DecisionResult {
-    let refusal = |failure| match failure {
-        SearchFailure::Nothing => Refusal::NoServer(namespace.clone()),
-        SearchFailure::TooLong => Refusal::SearchTooLong,
-        SearchFailure::NoRoomForMetadata => {
-            let rule = "would take every matching server past 100 labels or 256 KiB of annotations";
-            Invalid::field("metadata", rule).into()
-        }
-        SearchFailure::NoRoomForValues => {
-            Invalid::field("lists", "would take every matching server past 256 KiB of values")
-                .into()
-        }
-    };
+) -> Result<Outcome, AllocationFailure> {
     let mut allocate_next = |draft: &mut Draft, given: &[Allocation]| {
-        allocate_one(draft, (namespace, request), (waiter, given), budget).map_err(refusal)
+        allocate_one(draft, (namespace, request), (waiter, given), budget)
     };
     let Some(count) = request.count else {
-        return allocate_next(draft, &[])
-            .map(|allocation| Outcome::Allocated(Box::new(allocation)));
+        return Ok(Outcome::Allocated(Box::new(allocate_next(draft, &[])?)));
     };
     let state = draft.state();
     // Fail early: allocating most of the servers and then rolling back would hold the log's lock for nothing.
     if supply(state, &ClusterOrder::new(state, namespace, request), request) < count as usize {
-        return Err(refusal(SearchFailure::Nothing));
+        return Err(SearchFailure::Nothing.into());
     }
     draft.all_or_nothing(|draft| {
         let (mut given, mut bytes) = (Vec::new(), 0);
@@ -129,12 +153,7 @@ pub(super) fn allocate_servers(
             let allocation = allocate_next(draft, &given)?;
             bytes += allocation.text_bytes();
             if bytes > MAX_ALLOCATED_BYTES {
-                let rule = format_args!(
-                    "must be at most {}, since more of these servers have over {} MiB of annotations and list values",
-                    given.len(),
-                    MAX_ALLOCATED_BYTES >> 20
-                );
-                return Err(Invalid::field("count", rule).into());
+                return Err(AllocationFailure::TooLarge { fitting: given.len() });
             }
             given.push(allocation);
         }

@@ -18,7 +18,7 @@ use stadion_model::{
 };
 
 use super::{
-    allocate::{allocate, allocate_servers},
+    allocate::{AllocationFailure, allocate, allocate_servers},
     forecast::{better_demand_target, choose_demand_target},
     search::SEARCH_BUDGET,
 };
@@ -259,7 +259,11 @@ fn try_to_serve(draft: &mut Draft, waiter: &Waiter, budget: &mut usize) {
                 dequeue(draft, waiter, DequeueReason::Served);
                 draft.served.push(Served { waiter: *id, digest: waiter.wait.digest, outcome });
             }
-            Err(_) => *budget = budget.saturating_sub(COST_OF_A_MISS),
+            // Waiting would not help, and each attempt is costly.
+            Err(AllocationFailure::TooLarge { .. }) => {
+                dequeue(draft, waiter, DequeueReason::TooLarge)
+            }
+            Err(AllocationFailure::Search(_)) => *budget = budget.saturating_sub(COST_OF_A_MISS),
         }
     });
 }

@@ -33,7 +33,7 @@ pub(super) struct CurrentHost {
 }
 
 impl CurrentHost {
-    /// A connection from before this host was found may lead to a machine that has vanished.
+    /// Whether this host was found after the connection was made. If so, that may lead to a machine that has vanished.
     pub fn is_newer_than(&self, connection_age: Duration) -> bool {
         self.since.elapsed() < connection_age
     }

@@ -107,8 +107,13 @@ pub(super) async fn list_allocations(
     // No index has fleets or labels, so a rare one is looked for in all of the namespace's allocations.
     let may_be_slow =
         key.is_none() && (selection.fleet.is_some() || !selection.labels.0.is_empty());
-    let _permit = if may_be_slow { Some(caller.long_query_permit().await?) } else { None };
-    page(&caller, caller.reader().await?.allocations(&namespace, key, &selection).await?, Some)
+    let (mut reader, _permit) = if may_be_slow {
+        let (reader, permit) = caller.reader_with_permit().await?;
+        (reader, Some(permit))
+    } else {
+        (caller.reader().await?, None)
+    };
+    page(&caller, reader.allocations(&namespace, key, &selection).await?, Some)
 }
 
 #[derive(Default, Deserialize, IntoParams)]

@@ -297,12 +297,9 @@ pub(super) async fn get_usage(
     let scope = namespace.map_or(caller.scope.clone(), |only| Scope(Some([only].into())));
     let [by_fleet, by_cluster] =
         [Grouping::Fleet, Grouping::Cluster].map(|grouping| by == grouping || by == Grouping::Both);
-    let _permit = caller.long_query_permit().await?;
-    let found = caller
-        .reader()
-        .await?
-        .usage(&UsageQuery { span, scope, fleet, cluster, by_fleet, by_cluster })
-        .await?;
+    let (mut reader, _permit) = caller.reader_with_permit().await?;
+    let found =
+        reader.usage(&UsageQuery { span, scope, fleet, cluster, by_fleet, by_cluster }).await?;
     let series = found.into_iter().map(|(names, ticks)| {
         let [namespace, fleet, cluster] =
             names.map(|name| Some(name).filter(|name| !name.is_empty()));

@@ -52,6 +52,8 @@ pub enum DequeueReason {
     GatewayLost,
     #[serde(rename = "tokenVoid")]
     TokenInvalid,
+    /// Its servers together had too much text for one answer.
+    TooLarge,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -15,7 +15,10 @@ use super::{
     Event, autoscaler::AutoscalerEvent, cluster::ClusterEvent, fleet::FleetEvent,
     policy::PolicyEvent, server::ServerEvent, token::TokenEvent, waiter::WaiterEvent,
 };
-use crate::{drain::DrainCause, manager::Manager, server::Origin, spec::FleetSettings};
+use crate::{
+    allocation::DequeueReason, drain::DrainCause, manager::Manager, server::Origin,
+    spec::FleetSettings,
+};
 
 /// The highest level that this release reads and writes.
 pub const FORMAT_LEVEL: u16 = 2;
@@ -38,6 +41,12 @@ pub(super) fn downgrade_to_level_1(event: &mut Event) -> bool {
     }
     if let Event::Token(TokenEvent::TokenIssued(token)) = event {
         Arc::make_mut(token).issuer = None;
+    }
+    if let Event::Waiter(WaiterEvent::AllocationDequeued {
+        because: because @ DequeueReason::TooLarge,
+    }) = event
+    {
+        *because = DequeueReason::TimedOut;
     }
     !needs_level_2(event)
 }

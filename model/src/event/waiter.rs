@@ -23,6 +23,6 @@ pub enum WaiterEvent {
         #[serde(rename = "aim")]
         demand_target: DemandTarget,
     },
-    /// The request left the queue: `served`, `timedOut`, `callerLeft`, `gatewayLost` or `tokenVoid`.
+    /// The request left the queue: `served`, `timedOut`, `callerLeft`, `gatewayLost`, `tokenVoid` or `tooLarge`.
     AllocationDequeued { because: DequeueReason },
 }

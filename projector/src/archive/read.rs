@@ -7,7 +7,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     io::{BufRead, BufReader},
-    ops::ControlFlow,
+    ops::{ControlFlow, Range},
 };
 
 use flate2::bufread::GzDecoder;
@@ -76,21 +76,31 @@ impl ArchiveReader {
         let first = self.files[0].first;
         let wanted = BTreeSet::from_iter(self.files.iter().map(EventFile::predecessor));
         let mut head = Replay { position: Position(0), hash: [0; 32] };
-        let mut hashes = BTreeMap::from([(head.position, head.hash)]);
+        let (mut hashes, mut gaps) =
+            (BTreeMap::from([(head.position, head.hash)]), Vec::<Range<Position>>::new());
         for file in &self.files {
             let position = file.predecessor();
             let before = hashes.get(&position).map(|&hash| Replay { position, hash });
-            // Older files may have been deleted on purpose, so the archive's first event is taken at its word.
-            if before.is_none() && file.first != first {
+            // Older files may have been deleted on purpose. So the archive's first event is taken at its word, and so
+            // is one that a restore took out of the log after it was archived.
+            let may_lack_predecessor =
+                file.first == first || gaps.iter().any(|gap| gap.contains(&position));
+            if before.is_none() && !may_lack_predecessor {
                 return Err(ArchiveError::Missing(head.position.min(position), file.first));
             }
-            let note_and_visit = |record, event: &Replay| {
+            let note_and_visit = |record: Record, event: &Replay| {
                 if wanted.contains(&event.position) {
-                    hashes.insert(event.position, event.hash);
+                    hashes.entry(event.position).or_insert(event.hash);
+                }
+                let skipped = record.predecessor().next()..record.position;
+                if !skipped.is_empty() {
+                    gaps.push(skipped);
                 }
                 visit(record, event)
             };
             let Some(end) = self.read_file(*file, before, note_and_visit).await? else { break };
+            // Where a restored log has reused a position, the next file follows the one that ends there.
+            hashes.insert(end.position, end.hash);
             if end.position >= head.position {
                 head = end;
             }

@@ -44,7 +44,7 @@ impl Iterator for Backlog {
     }
 }
 
-/// None for the commands that a plan has once for a cluster, or for the whole installation.
+/// A command on several servers goes by its first. None if it is about no fleet, autoscaler or fleet's servers.
 fn namespace_of<'a>(command: &Command, state: &'a State) -> Option<&'a Namespace> {
     match command {
         Command::Autoscaling(AutoscalingCommand::Autoscale(uid)) => {
