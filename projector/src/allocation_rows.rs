@@ -35,37 +35,37 @@ const MAX_CACHED_REVISIONS: usize = 16;
 /// An allocation that is not stored yet.
 pub(crate) struct NewAllocation {
     pub position: Position,
+    /// Lacks what it inherits, if it has a reference.
     pub allocation: Allocation,
-    /// The revision that its row should refer to, and that revision's id.
-    revision: Option<(Uuid, Arc<Revision>)>,
+    reference: Option<(Reference, Arc<Revision>)>,
 }
 
 impl NewAllocation {
-    /// `objects` holds the allocation's server.
-    pub fn new(position: Position, allocation: Allocation, objects: &Objects) -> Self {
-        let server = objects.servers.get(&allocation.game_server_uid);
-        let revision =
-            server.filter(|_| allocation.text_bytes() > MAX_WHOLE_BYTES).and_then(|server| {
-                let revision = revision_to_share(objects, server)?;
-                Some((revision_id(server.fleet.as_ref()?.uid, revision), revision.clone()))
-            });
-        Self { position, allocation, revision }
+    pub fn whole(position: Position, allocation: Allocation) -> Self {
+        Self { position, allocation, reference: None }
     }
 
-    fn shared_revision(&self, format_level: u16) -> Option<&(Uuid, Arc<Revision>)> {
-        self.revision.as_ref().filter(|_| format_level >= stored_server::LEVEL)
+    /// Leaves out what a large allocation inherits, if the format level allows. `objects` holds its server.
+    pub fn shorten(&mut self, objects: &Objects, format_level: u16) {
+        if format_level >= stored_server::LEVEL
+            && self.allocation.text_bytes() > MAX_WHOLE_BYTES
+            && let Some(server) = objects.servers.get(&self.allocation.game_server_uid)
+            && let Some((fleet, revision)) =
+                server.fleet.as_ref().zip(revision_to_share(objects, server))
+        {
+            let inherited = stored_allocation::shorten(&mut self.allocation, revision);
+            let reference = Reference { revision: revision_id(fleet.uid, revision), inherited };
+            self.reference = Some((reference, revision.clone()));
+        }
     }
 
-    fn body(&self, format_level: u16) -> serde_json::Result<String> {
-        let Some((id, revision)) = self.shared_revision(format_level) else {
-            return serde_json::to_string(&self.allocation);
-        };
-        let mut allocation = self.allocation.clone();
-        let inherited = stored_allocation::shorten(&mut allocation, revision);
-        serde_json::to_string(&ShortBody {
-            allocation,
-            reference: Reference { revision: *id, inherited },
-        })
+    fn body(&self) -> serde_json::Result<String> {
+        match &self.reference {
+            None => serde_json::to_string(&self.allocation),
+            Some((reference, _)) => {
+                serde_json::to_string(&ShortBody { allocation: &self.allocation, reference })
+            }
+        }
     }
 }
 
@@ -90,21 +90,20 @@ struct Reference {
 
 /// The views read an allocation's fields from the top level of its body.
 #[derive(Serialize)]
-struct ShortBody {
+struct ShortBody<'a> {
     #[serde(flatten)]
-    allocation: Allocation,
-    reference: Reference,
+    allocation: &'a Allocation,
+    reference: &'a Reference,
 }
 
 /// Stores the revisions that [`begin`] will refer to. Other projectors wait for these rows until the commit.
 pub(crate) async fn store_revisions(
     connection: &mut PgConnection,
-    format_level: u16,
     begun: &[NewAllocation],
 ) -> Result<(), ReadError> {
     let mut revisions = BTreeMap::new();
     for new in begun {
-        let Some((id, revision)) = new.shared_revision(format_level) else { continue };
+        let Some((Reference { revision: id, .. }, revision)) = &new.reference else { continue };
         let (last, _) = revisions.entry(id).or_insert((new.position, revision));
         *last = new.position.max(*last);
     }
@@ -125,14 +124,14 @@ pub(crate) async fn store_revisions(
 
 pub(crate) async fn begin(
     connection: &mut PgConnection,
-    (generation, format_level): (i32, u16),
+    generation: i32,
     begun: &[NewAllocation],
 ) -> Result<(), ReadError> {
     if begun.is_empty() {
         return Ok(());
     }
     let labels = begun.iter().map(|new| serde_json::to_string(&new.allocation.metadata.labels));
-    let bodies = begun.iter().map(|new| new.body(format_level));
+    let bodies = begun.iter().map(NewAllocation::body);
     sqlx::query(
         "INSERT INTO allocations (generation, position, id, namespace, fleet, server, match_id, labels, body)
          SELECT $1, * FROM unnest($2::bigint[], $3::uuid[], $4::text[], $5::text[], $6::uuid[],

@@ -42,7 +42,7 @@ impl Fold {
                 self.released.push((id, record.time));
             } else if let Some(server) = after.as_ref().filter(|_| event.begins_allocation()) {
                 let allocation = allocation_from(id, record, server);
-                self.begun.push(NewAllocation::new(record.position, allocation, &self.objects));
+                self.begun.push(NewAllocation::whole(record.position, allocation));
             }
         }
         if let Some(server) = before.filter(|_| after.is_none()) {

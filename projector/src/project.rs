@@ -129,21 +129,23 @@ async fn begin(database: &Database) -> Result<i32, ReadError> {
         .await?;
     let others = Objects { servers: Default::default(), ..contents.objects.clone() };
     let fold = Fold { meter, ..Fold::new(others) };
-    store(&mut transaction, (generation, position), &[], &fold).await?;
     let level = format_level(&mut transaction).await?;
+    store(&mut transaction, (generation, position), &[], &fold, level).await?;
     for servers in Vec::from_iter(contents.objects.servers.values()).chunks(ROWS_AT_ONCE) {
         let rows = servers.iter().map(|it| rows::server_row(&contents.objects, it, level));
         rows::write(&mut transaction, generation, &[], &rows.collect::<Result<Vec<_>, _>>()?)
             .await?;
     }
     for allocations in contents.allocations.chunks(ROWS_AT_ONCE) {
-        let new =
-            |(position, allocation)| NewAllocation::new(position, allocation, &contents.objects);
-        let begun = Vec::from_iter(allocations.iter().cloned().map(new));
+        let mut begun = Vec::new();
+        for (position, allocation) in allocations {
+            begun
+                .push_mut(NewAllocation::whole(*position, allocation.clone()))
+                .shorten(&contents.objects, level);
+        }
         // Outside this long transaction, which the live projector must not wait for.
-        allocation_rows::store_revisions(&mut *database.pool().acquire().await?, level, &begun)
-            .await?;
-        allocation_rows::begin(&mut transaction, (generation, level), &begun).await?;
+        allocation_rows::store_revisions(&mut *database.pool().acquire().await?, &begun).await?;
+        allocation_rows::begin(&mut transaction, generation, &begun).await?;
     }
     transaction.commit().await?;
     Ok(generation)
@@ -154,12 +156,12 @@ async fn store(
     (generation, position): (i32, Position),
     touched: &[Uuid],
     fold: &Fold,
+    level: u16,
 ) -> Result<(), ReadError> {
-    let level = format_level(connection).await?;
     let rows = rows::object_rows(&fold.objects, level)?;
     rows::write(connection, generation, touched, &rows).await?;
-    allocation_rows::store_revisions(connection, level, &fold.begun).await?;
-    allocation_rows::begin(connection, (generation, level), &fold.begun).await?;
+    allocation_rows::store_revisions(connection, &fold.begun).await?;
+    allocation_rows::begin(connection, generation, &fold.begun).await?;
     allocation_rows::release(connection, generation, &fold.released).await?;
     allocation_rows::end(connection, generation, &fold.ends).await?;
     past::store_frames(connection, (generation, position), &fold.objects).await?;
@@ -202,9 +204,10 @@ async fn project_next(
     if page.records.is_empty() {
         return Ok(ProjectionProgress::AtHead { events: 0 });
     }
+    let level = format_level(&mut *database.pool().acquire().await?).await?;
     let wanted = touched_by(&page.records);
     let stored = StoredObjects::read(database.pool(), generation, &wanted, BYTES_PER_STEP.into());
-    let (fold, applied) = apply_within_limit(stored.await?, &page.records)?;
+    let (fold, applied) = apply_within_limit(stored.await?, &page.records, level)?;
     let (reached, has_more) = match applied.last() {
         Some(last) if applied.len() < page.records.len() => (last.position, true),
         _ => (page.searched_to, page.has_more),
@@ -224,7 +227,7 @@ async fn project_next(
         transaction.rollback().await?;
         return Ok(ProjectionProgress::Overtaken);
     }
-    store(&mut transaction, (generation, reached), &touched_by(applied), &fold).await?;
+    store(&mut transaction, (generation, reached), &touched_by(applied), &fold, level).await?;
     transaction.commit().await?;
     let events = page.records.len().try_into().unwrap_or(u32::MAX);
     Ok(if has_more {
@@ -238,6 +241,7 @@ async fn project_next(
 fn apply_within_limit(
     mut stored: StoredObjects,
     records: &[Record],
+    level: u16,
 ) -> Result<(Fold, &[Record]), ReadError> {
     let (mut fold, mut bytes) = (Fold::default(), 0);
     for (index, record) in records.iter().enumerate() {
@@ -249,27 +253,23 @@ fn apply_within_limit(
         }
         fold.apply(record);
         bytes += bytes_copied(&fold.objects, record);
+        if let Some(new) = fold.begun.last_mut().filter(|new| new.position == record.position) {
+            new.shorten(&fold.objects, level);
+            bytes += new.allocation.text_bytes();
+        }
     }
     Ok((fold, records))
 }
 
-/// At most how much text the event made its server, or a new allocation, hold apart from its revision.
+/// At most how much text the event made its server hold apart from its revision.
 fn bytes_copied(objects: &Objects, record: &Record) -> usize {
     let server = record.subject.server.as_ref().and_then(|it| objects.servers.get(&it.uid));
-    let (Event::Server(event), Some(server)) = (&record.event, server) else { return 0 };
+    let (Event::Server(_), Some(server)) = (&record.event, server) else { return 0 };
     let revision =
         server.revision().and_then(|(uid, number)| objects.fleets.get(&uid)?.revision(number));
-    let counts = || server.counts.text_bytes();
-    let annotations = &server.metadata.annotations;
-    if event.begins_allocation() {
-        counts() + annotations.iter().map(|(key, value)| key.len() + value.len()).sum::<usize>()
-    } else if revision
-        .is_some_and(|revision| Arc::ptr_eq(revision.initial_counts(), &server.counts))
-    {
-        0
-    } else {
-        counts()
-    }
+    let is_shared =
+        revision.is_some_and(|revision| Arc::ptr_eq(revision.initial_counts(), &server.counts));
+    if is_shared { 0 } else { server.counts.text_bytes() }
 }
 
 /// In the order in which they are first needed.
