@@ -16,6 +16,8 @@ use uuid::Uuid;
 
 pub(crate) const DATA_DIR_VARIABLE: &str = "STADION_DATA_DIR";
 
+/// `dev --cells` keeps its databases and games apart from those of a plain `dev`, in a folder for each cell.
+pub(crate) const CELLS_FOLDER: &str = "cells";
 const CONNECTION: &str = "connection.json";
 
 const LOCK: &str = "dev.lock";
@@ -31,6 +33,17 @@ pub(crate) struct ConnectionFile {
     pub database_url: String,
     /// Where Agones's allocator protocol is served.
     pub allocator: Option<SocketAddr>,
+    /// With `--cells`. The other members are the first cell's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cells: Vec<CellConnection>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct CellConnection {
+    pub name: String,
+    pub url: String,
+    pub database_url: String,
 }
 
 pub(crate) struct DevFolder {
@@ -54,7 +67,8 @@ impl DevFolder {
             .context("there is no home folder: pass --data-dir")?;
         let open = || -> std::io::Result<_> {
             // Secrets are either in these private folders or in files that only the owner can read.
-            let mut names = CLUSTERS.iter().map(|cluster| cluster.folder).chain(["postgres"]);
+            let mut names =
+                CLUSTERS.iter().map(|cluster| cluster.folder).chain(["postgres", CELLS_FOLDER]);
             names.try_for_each(|name| make_private(&path.join(name)))?;
             Ok((path.canonicalize()?, File::create(path.join(LOCK))?))
         };

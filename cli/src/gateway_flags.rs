@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use stadion_client::{Client, Endpoint};
+use stadion_model::name::Name;
 
 use crate::dev_folder;
 
@@ -18,6 +19,9 @@ pub(crate) struct GatewayFlags {
     /// PEM certificates to trust in place of the system's
     #[arg(long, help_heading = "Connection", env = "STADION_CA_FILE", value_name = "FILE")]
     ca_file: Option<PathBuf>,
+    /// Ask only this cell; without it, a request goes to whichever cells it concerns
+    #[arg(long, help_heading = "Connection", value_name = "NAME")]
+    cell: Option<Name>,
 }
 
 impl GatewayFlags {
@@ -46,6 +50,6 @@ impl GatewayFlags {
 
     pub fn client(&self) -> anyhow::Result<Client> {
         let (endpoint, token) = self.connection()?;
-        Ok(Client::new(&endpoint, &token)?)
+        Ok(Client::new(&endpoint, &token)?.for_cell(self.cell.clone()))
     }
 }

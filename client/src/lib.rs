@@ -6,4 +6,4 @@
 pub mod link;
 mod rest;
 
-pub use self::rest::{Client, ClientError, Endpoint, fetch, send};
+pub use self::rest::{Client, ClientError, Endpoint, StreamedEvent, fetch, on_missing_cells, send};

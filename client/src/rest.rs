@@ -1,17 +1,39 @@
 //! A client for the gateway.
 
-use std::{net::IpAddr, time::Duration};
+use std::{net::IpAddr, sync::OnceLock, time::Duration};
 
 use futures::{Stream, TryStreamExt};
-use reqwest::{Certificate, Method, RequestBuilder, Response, Url, header::ACCEPT};
+use reqwest::{Certificate, ClientBuilder, Method, RequestBuilder, Response, Url, header::ACCEPT};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use sse_stream::SseStream;
-use stadion_protocol::rest::{EventInfo, MAX_PAGE, Page, Problem};
+use sse_stream::{Sse, SseStream};
+use stadion_model::name::Name;
+use stadion_protocol::rest::{
+    EventInfo, MAX_PAGE, MISSING_CELLS_EVENT, MISSING_CELLS_HEADER, MissingCells, Page, Problem,
+};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(5);
 
 /// Longer than the gateway takes to answer a request that did not ask to wait, or to ping a stream.
 const SILENCE_LIMIT: Duration = Duration::from_secs(45);
+
+static MISSING_CELLS_LISTENER: OnceLock<fn(&[Name])> = OnceLock::new();
+
+/// From now on, `listener` is told of the cells that any successful answer or stream of this process lacks.
+pub fn on_missing_cells(listener: fn(&[Name])) {
+    MISSING_CELLS_LISTENER.get_or_init(|| listener);
+}
+
+fn report_missing_cells(cells: &[Name]) {
+    if let Some(listener) = MISSING_CELLS_LISTENER.get() {
+        listener(cells);
+    }
+}
+
+/// An event of a stream, and the cursor that resumes after it.
+pub struct StreamedEvent {
+    pub cursor: String,
+    pub event: EventInfo,
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum ClientError {
@@ -53,12 +75,14 @@ impl Endpoint {
         url.ok_or_else(|| ClientError::Address(self.url.clone()))
     }
 
-    /// An HTTP client that follows no redirect.
+    /// An HTTP/1.1 client that follows no redirect.
     pub fn http(&self, read_timeout: Duration) -> Result<reqwest::Client, ClientError> {
+        Ok(self.http_builder()?.http1_only().read_timeout(read_timeout).build()?)
+    }
+
+    pub fn http_builder(&self) -> Result<ClientBuilder, ClientError> {
         let mut builder = reqwest::Client::builder()
-            .http1_only()
             .connect_timeout(CONNECT_LIMIT)
-            .read_timeout(read_timeout)
             .redirect(reqwest::redirect::Policy::none());
         // Without TLS the system's certificates are not loaded; a small image has none.
         if self.ca.is_some() || self.parsed()?.scheme() == "http" {
@@ -68,7 +92,7 @@ impl Endpoint {
         if self.is_on_loopback()? {
             builder = builder.no_proxy();
         }
-        Ok(builder.build()?)
+        Ok(builder)
     }
 
     pub fn is_on_loopback(&self) -> Result<bool, ClientError> {
@@ -83,6 +107,7 @@ pub struct Client {
     http: reqwest::Client,
     base: String,
     token: String,
+    cell: Option<Name>,
 }
 
 impl Client {
@@ -101,7 +126,13 @@ impl Client {
             http: endpoint.http(SILENCE_LIMIT + wait)?,
             base,
             token: token.trim().to_owned(),
+            cell: None,
         })
+    }
+
+    /// With a cell, every request asks that cell alone.
+    pub fn for_cell(self, cell: Option<Name>) -> Self {
+        Self { cell, ..self }
     }
 
     /// None if the client already has that token.
@@ -115,7 +146,12 @@ impl Client {
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.http.request(method, [&self.base, path].concat()).bearer_auth(&self.token)
+        let request =
+            self.http.request(method, [&self.base, path].concat()).bearer_auth(&self.token);
+        match &self.cell {
+            Some(cell) => request.query(&[("cell", cell)]),
+            None => request,
+        }
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, ClientError> {
@@ -145,15 +181,27 @@ impl Client {
     pub async fn follow(
         &self,
         query: &[(&str, String)],
-    ) -> Result<impl Stream<Item = Result<EventInfo, ClientError>> + Unpin + use<>, ClientError>
+    ) -> Result<impl Stream<Item = Result<StreamedEvent, ClientError>> + Unpin + use<>, ClientError>
     {
         let request = self.request(Method::GET, "/v1/events").query(query);
         let response = send(request.header(ACCEPT, "text/event-stream")).await?;
         let messages = SseStream::from_bytes_stream(response.bytes_stream()).map_err(unexpected);
-        Ok(messages.try_filter_map(|message| {
-            let event = message.data.map(|data| serde_json::from_str(&data).map_err(unexpected));
-            std::future::ready(event.transpose())
-        }))
+        Ok(messages.try_filter_map(|message| std::future::ready(read_message(message))))
+    }
+}
+
+fn read_message(Sse { event, data, id, .. }: Sse) -> Result<Option<StreamedEvent>, ClientError> {
+    match (event.as_deref(), data) {
+        (None, Some(data)) => {
+            let event = serde_json::from_str(&data).map_err(unexpected)?;
+            Ok(Some(StreamedEvent { cursor: id.unwrap_or_default(), event }))
+        }
+        (Some(MISSING_CELLS_EVENT), Some(data)) => {
+            let MissingCells { missing_cells } = serde_json::from_str(&data).map_err(unexpected)?;
+            report_missing_cells(&missing_cells);
+            Ok(None)
+        }
+        _ => Ok(None),
     }
 }
 
@@ -166,6 +214,13 @@ pub async fn send(request: RequestBuilder) -> Result<Response, ClientError> {
     let response = request.send().await?;
     let status = response.status();
     if status.is_success() || status.is_informational() {
+        if let Some(list) =
+            response.headers().get(MISSING_CELLS_HEADER).and_then(|it| it.to_str().ok())
+        {
+            report_missing_cells(&Vec::from_iter(
+                list.split(',').filter_map(|cell| cell.parse().ok()),
+            ));
+        }
         return Ok(response);
     }
     let problem = response.json().await.map_err(|_| unexpected(status))?;

@@ -7,10 +7,12 @@ use crate::{
     access::AccessCommand,
     allocation::{AllocationCommand, serve_waiters},
     autoscaling::AutoscalingCommand,
+    cell::{CellCommand, check_shared_changes},
     cluster::{AgentSession, ClusterCommand},
     decision::{Context, Decision, DecisionResult, Draft, Precondition, Refusal, check_actor},
     drain::DrainCommand,
     fleet::FleetCommand,
+    forward::ForwardCommand,
     home::assign_homes,
     manifest::apply_manifests,
     pod::report_pods,
@@ -30,9 +32,11 @@ pub enum Command {
     Access(AccessCommand),
     Allocation(AllocationCommand),
     Autoscaling(AutoscalingCommand),
+    Cell(CellCommand),
     Cluster(ClusterCommand),
     Drain(DrainCommand),
     Fleet(FleetCommand),
+    Forward(ForwardCommand),
     Replica(ReplicaCommand),
     Restore(RestoreCommand),
     Rollout(RolloutCommand),
@@ -66,6 +70,7 @@ pub fn decide(state: &State, command: &Command, context: Context<'_>) -> Result<
     let mut draft = Draft::new(state, command.name(), context);
     let outcome = command.decide(&mut draft)?;
     draft.check_format()?;
+    check_shared_changes(state, draft.records())?;
     if matches!(command, Command::Apply { dry_run: true, .. }) {
         return Ok(Decision::without_events(outcome));
     }
@@ -83,9 +88,11 @@ impl Command {
             Self::Access(command) => command.into(),
             Self::Allocation(command) => command.into(),
             Self::Autoscaling(command) => command.into(),
+            Self::Cell(command) => command.into(),
             Self::Cluster(command) => command.into(),
             Self::Drain(command) => command.into(),
             Self::Fleet(command) => command.into(),
+            Self::Forward(command) => command.into(),
             Self::Replica(command) => command.into(),
             Self::Restore(command) => command.into(),
             Self::Rollout(command) => command.into(),
@@ -103,9 +110,11 @@ impl Command {
             Self::Access(command) => command.decide(draft),
             Self::Allocation(command) => command.decide(draft),
             Self::Autoscaling(command) => command.decide(draft),
+            Self::Cell(command) => command.decide(draft),
             Self::Cluster(command) => command.decide(draft),
             Self::Drain(command) => command.decide(draft),
             Self::Fleet(command) => command.decide(draft),
+            Self::Forward(command) => command.decide(draft),
             Self::Replica(command) => command.decide(draft),
             Self::Restore(command) => command.decide(draft),
             Self::Rollout(command) => command.decide(draft),

@@ -33,6 +33,8 @@
 //! - [`autoscaling`]: computing a fleet's size from its autoscaler's policy.
 //! - [`replicas`]: creating, retiring and moving a fleet's servers.
 //! - [`allocation`]: finding servers for requests, and the queue of waiting requests.
+//! - [`forward`]: allocation requests that pass between cells.
+//! - [`cell`]: the list of cells, what they share, and which of them a request is for.
 //! - `manifest`: applying manifests of every kind.
 //! - [`command`]: every command, and [`command::decide`], the entry point for all of them.
 //! - [`confirmation`]: holding back servers until their state is confirmed after connecting to Postgres.
@@ -43,12 +45,14 @@
 pub mod access;
 pub mod allocation;
 pub mod autoscaling;
+pub mod cell;
 pub mod cluster;
 pub mod command;
 pub mod confirmation;
 pub mod decision;
 pub mod drain;
 pub mod fleet;
+pub mod forward;
 pub mod home;
 pub mod invariants;
 pub mod listing;

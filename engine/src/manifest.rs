@@ -18,7 +18,8 @@ use stadion_model::{
 
 use crate::{
     allocation::apply_policy,
-    autoscaling::apply_autoscaler,
+    autoscaling::{AutoscalerWrite, apply_autoscaler},
+    cell::share_applied_fleet,
     decision::{DecisionResult, Draft, Precondition, Refusal, Target},
     fleet::{create_fleet, revive_fleet, update_fleet},
     home::{Declaration, Destination, can_be_home, set_home},
@@ -99,6 +100,10 @@ fn declare_fleet(
     let Destination { existing, home } = declaration.destination(state, level, named)?;
     check_version(declaration, existing.as_ref().map(|fleet| fleet.version))?;
     let check_runnable = |draft: &mut Draft| {
+        // Another cell's clusters may run what this cell's cannot.
+        if !spec.locations.is_empty() && draft.state().several_cells().is_some() {
+            return Ok(());
+        }
         check_platform(
             draft,
             (&target.namespace, home.as_ref()),
@@ -109,6 +114,7 @@ fn declare_fleet(
     let Some(fleet) = existing else {
         check_runnable(draft)?;
         create_fleet(draft, (target, home), (*caller).clone(), metadata, spec);
+        share_applied_fleet(draft, (&target.namespace, &target.name), None)?;
         return Ok(false);
     };
     if fleet.deleted_at.is_some() {
@@ -121,7 +127,9 @@ fn declare_fleet(
         check_runnable(draft)?;
     }
     set_home(draft, (*kind, Subject::from(&*fleet)), fleet.home.as_ref(), home.clone());
-    update_fleet(draft, &Fleet { home, ..Arc::unwrap_or_clone(fleet) }, caller, metadata, spec);
+    let fleet = Fleet { home, ..Arc::unwrap_or_clone(fleet) };
+    update_fleet(draft, &fleet, caller, metadata, spec);
+    share_applied_fleet(draft, (&target.namespace, &target.name), Some(&fleet))?;
     Ok(true)
 }
 
@@ -164,7 +172,13 @@ fn declare_autoscaler(
         claim_object(draft, (named, subject.clone()), (&old.manager, &old.metadata))?;
         set_home(draft, (*kind, subject), old.home.as_ref(), home.clone());
     }
-    apply_autoscaler(draft, (target, home), existing.as_deref(), metadata, spec)?;
+    apply_autoscaler(
+        draft,
+        (target, home),
+        existing.as_deref(),
+        (metadata, spec),
+        AutoscalerWrite::Applied,
+    )?;
     Ok(existing.is_some())
 }
 

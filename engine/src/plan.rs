@@ -17,7 +17,7 @@ use crate::{
     confirmation::Leases,
     decision::take_batch,
     drain::{DrainCommand, servers_to_align, servers_to_notify},
-    fleet::{FleetCommand, servers_to_create, servers_to_overflow},
+    fleet::{FleetCommand, is_removable, servers_to_create, servers_to_overflow},
     placement::PlacementRequest,
     replicas::{ReplicaCommand, servers_to_retire},
     rollout::{RolloutCommand, next_rollout_action},
@@ -71,7 +71,7 @@ pub fn plan(state: &State, now: Timestamp) -> Vec<Command> {
         commands
             .extend(take_batch(overflowing).map(FleetCommand::OverflowServers).map(Command::from));
         commands.extend(
-            fleet.is_fully_deleted().then_some(FleetCommand::RemoveFleet(fleet.uid).into()),
+            is_removable(state, fleet).then_some(FleetCommand::RemoveFleet(fleet.uid).into()),
         );
     }
     let placeable = state.unplaced.iter().copied().filter(|uid| can_place(state, *uid));

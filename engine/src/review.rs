@@ -13,9 +13,11 @@ use stadion_model::{
 
 use crate::{
     allocation::AllocationCommand,
+    cell::{CellCommand, fleets_to_assign},
     cluster::{ClusterCommand, has_outlasted_grace},
     command::{Command, decide},
     decision::{Context, take_batch},
+    forward::{ForwardCommand, overdue_forwards},
     replicas::{ReplicaCommand, servers_to_move},
     state::State,
 };
@@ -37,6 +39,11 @@ pub fn review(state: &State, now: Timestamp) -> Vec<Command> {
                 .map(Command::from),
         );
     }
+
+    commands.extend(fleets_to_assign(state).map(CellCommand::AssignLocations).map(Command::from));
+    commands.extend(
+        overdue_forwards(state, now).map(ForwardCommand::AbandonForwards).map(Command::from),
+    );
 
     let waiters = &state.objects().waiters;
     // A gateway times out its own waiting requests. This catches those whose time-out was never recorded.

@@ -11,6 +11,7 @@ use stadion_engine::{
     command::{Command, decide},
     confirmation::{Confirmations, Leases},
     decision::{Context, Decision, Refusal, Served, check_actor},
+    forward::{KeyedAnswer, check_key, record_answer},
     plan::{expired_connections, lost_sidecars},
     restore::freeze_commands,
     state::{State, Transition},
@@ -160,10 +161,36 @@ impl Batch {
         }
         let (started, events, submission) =
             (Instant::now(), self.rows.events(), &request.submission);
-        let result = self.repeated_result(submission).map_or_else(|| self.execute(submission), Ok);
+        let result = self.answer(submission);
         let cost = Cost { time: started.elapsed(), events: self.rows.events() - events };
         self.time_deciding += cost.time;
         (result.map(|result| self.decided.push(Decided { request, result })), cost)
+    }
+
+    fn answer(&mut self, submission: &Submission) -> Result<CommandResult, LogError> {
+        let (Some(IdempotencyKey { key, .. }), forward) = (submission.key, submission.forward)
+        else {
+            return self.execute(submission);
+        };
+        if let Err(refusal) = check_key(&self.state, key, forward) {
+            return Ok(Err(refusal));
+        }
+        let repeated = self.repeated_result(submission);
+        let is_new = repeated.is_none();
+        let result = repeated.map_or_else(|| self.execute(submission), Ok)?;
+        let command = match &submission.command {
+            Command::Forward(command) => Some(command),
+            _ => None,
+        };
+        let record = |outcome| {
+            record_answer(&self.state, &KeyedAnswer { key, forward, outcome, is_new, command })
+        };
+        if let Some(record) = result.as_ref().ok().and_then(record)
+            && let Err(refusal) = self.execute(&Submission::new(Actor::system("cells"), record))?
+        {
+            return Ok(Err(refusal));
+        }
+        Ok(result)
     }
 
     fn repeated_result(&self, submission: &Submission) -> Option<CommandResult> {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use sqlx::{Row, postgres::PgRow};
-use stadion_model::{id::WaiterId, name::Namespace, outcome::Outcome};
+use stadion_model::{cell::ForwardId, id::WaiterId, name::Namespace, outcome::Outcome};
 use uuid::Uuid;
 
 use crate::{Database, LogError, chain::short_digest};
@@ -44,6 +44,20 @@ impl IdempotencyKey {
     /// For a waiting request whose caller sent no key.
     pub fn random() -> Self {
         Self { key: Uuid::new_v4(), request: Uuid::nil() }
+    }
+
+    /// For a request that another cell passed on without its caller's key.
+    pub fn of_forward(forward: ForwardId) -> Self {
+        Self { key: forward.command.0, request: Uuid::nil() }
+    }
+
+    /// The key that takes this one's place once its stored answer is void.
+    pub fn successor(self) -> Self {
+        Self { key: short_digest(self.key.as_bytes()), ..self }
+    }
+
+    pub fn id(self) -> Uuid {
+        self.key
     }
 
     /// A waiting request is identified by its key, so its result is stored where a retry will look.

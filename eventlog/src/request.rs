@@ -6,7 +6,9 @@ use futures::future::AbortHandle;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use stadion_engine::{command::Command, decision::Refusal};
-use stadion_model::{access::Actor, cause::Trace, name::Namespace, outcome::Outcome};
+use stadion_model::{
+    access::Actor, cause::Trace, cell::ForwardId, name::Namespace, outcome::Outcome,
+};
 use tokio::sync::oneshot;
 use uuid::Uuid;
 
@@ -23,11 +25,21 @@ pub struct Submission {
     pub key: Option<IdempotencyKey>,
     /// Whose share of the writer the command uses.
     pub namespace: Option<Namespace>,
+    /// Set if another cell passed the request on. It then has a key.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forward: Option<ForwardId>,
 }
 
 impl Submission {
     pub fn new(actor: Actor, command: impl Into<Command>) -> Self {
-        Self { actor, command: command.into(), trace: None, key: None, namespace: None }
+        Self {
+            actor,
+            command: command.into(),
+            trace: None,
+            key: None,
+            namespace: None,
+            forward: None,
+        }
     }
 }
 

@@ -28,6 +28,7 @@ use stadion_util::telemetry;
 
 use crate::{
     App,
+    cell_identity::{ForwardedCaller, FromCell, ThisCellOnly},
     error::{ApiError, unauthenticated},
     headers::Headers,
     oidc::OidcVerifier,
@@ -38,6 +39,7 @@ use crate::{
 const CATCH_UP_LIMIT: Duration = Duration::from_secs(2);
 
 /// The holder of a valid token or client certificate.
+#[derive(Clone)]
 pub(crate) struct Caller {
     pub app: Data<App>,
     pub actor: Actor,
@@ -49,6 +51,10 @@ pub(crate) struct Caller {
     pub home: Option<Name>,
     pub server: Option<ServerUid>,
     pub span: opentelemetry::Context,
+    /// Whether this cell answers alone, and its answer may be merged with other cells'.
+    pub is_for_this_cell: bool,
+    /// Whether another cell vouches for a token that this cell does not know.
+    has_foreign_token: bool,
     /// The namespace in the request's path.
     namespace: Option<Namespace>,
     /// When an OIDC token expires. The expiry of Stadion's own tokens is in the log.
@@ -84,10 +90,15 @@ impl FromRequest for Caller {
         let request = request.clone();
         Box::pin(async move {
             let app = request.app_data().ok_or_else(|| ApiError::internal("App is missing"))?;
-            let caller = Self::with_token(app, &request).await?;
+            let forwarded = request.extensions().get::<FromCell>().and_then(|it| it.caller.clone());
+            let caller = match forwarded {
+                Some(forwarded) => Self::from_cell(app, &request, forwarded).await?,
+                None => Self::with_token(app, &request).await?,
+            };
             request.extensions_mut().insert(caller.actor.clone());
             let namespace = request.match_info().get("namespace").and_then(|it| it.parse().ok());
-            let caller = Self { namespace, ..caller };
+            let is_for_this_cell = request.extensions().contains::<ThisCellOnly>();
+            let caller = Self { namespace, is_for_this_cell, ..caller };
             request.extensions_mut().insert(caller.tenant());
             Ok(caller)
         })
@@ -113,13 +124,58 @@ impl Caller {
             return Ok(Self { span: headers.span(), ..caller });
         }
         // Another gateway may have just issued the token, so catch up with the log and look again.
-        let reached = tokio::time::timeout(CATCH_UP_LIMIT, app.log.reach(claims.position)).await;
-        if reached.is_err() && !app.log.is_healthy() {
+        if !catch_up(app, claims.position).await && !app.log.is_healthy() {
             let detail =
                 "the token cannot be checked while this gateway cannot read the log; try again";
             return Err(ApiError::new(ProblemKind::Unavailable, detail));
         }
         Ok(Self { span: headers.span(), ..identify().ok_or(Refusal::TokenInvalid)? })
+    }
+
+    async fn from_cell(
+        app: &Data<App>,
+        headers: &impl Headers,
+        forwarded: ForwardedCaller,
+    ) -> Result<Self, ApiError> {
+        let ForwardedCaller { actor, role, scope, home, expires_at, has_foreign_token } = forwarded;
+        let caller = Self {
+            span: headers.span(),
+            home,
+            expires_at,
+            has_foreign_token,
+            ..Self::new(app, (actor, role, scope))
+        };
+        if caller.is_still_valid()
+            || (catch_up(app, Position::default()).await && caller.is_still_valid())
+        {
+            return Ok(caller);
+        }
+        // The other cell accepted the token, so one of the two has not heard of its issue or revocation yet.
+        Err(ApiError::new(
+            ProblemKind::Unavailable,
+            "the caller's token is not valid in this cell just now; try again",
+        ))
+    }
+
+    /// The caller, as another cell is told of it.
+    pub fn forwarded(&self) -> ForwardedCaller {
+        let is_shared = |id| {
+            self.app.log.read(|state| {
+                state
+                    .cells()
+                    .zip(state.objects().tokens.get(&id))
+                    .is_none_or(|(cells, it)| cells.shares_token(it))
+            })
+        };
+        let token = self.actor.token.filter(|id| is_shared(*id));
+        ForwardedCaller {
+            actor: Actor { token, ..self.actor.clone() },
+            role: self.role,
+            scope: self.scope.clone(),
+            home: self.home.clone(),
+            expires_at: self.expires_at,
+            has_foreign_token: self.has_foreign_token || token != self.actor.token,
+        }
     }
 
     /// The holder of a trusted client certificate.
@@ -158,6 +214,8 @@ impl Caller {
             home: None,
             server: None,
             span,
+            is_for_this_cell: false,
+            has_foreign_token: false,
             namespace: None,
             expires_at: None,
         }
@@ -244,6 +302,12 @@ impl Caller {
     }
 
     pub async fn commit(&self, submission: Submission) -> Result<Outcome, ApiError> {
+        // The engine limits what a token may issue or revoke by that token, which this cell lacks.
+        if self.has_foreign_token && matches!(submission.command, Command::Access(_)) {
+            let reason =
+                "this token is valid in one cell only, so it cannot manage another cell's tokens";
+            return Err(Refusal::Forbidden(reason.to_owned()).into());
+        }
         let span = telemetry::span(&self.span, "commit", SpanKind::Internal);
         telemetry::annotate(&span, "stadion.command", submission.command.name());
         telemetry::annotate(&span, "stadion.actor", &self.actor.name);
@@ -324,6 +388,18 @@ impl Caller {
     ) -> Result<HttpResponse, ApiError> {
         Ok(response.content_type("application/json").body(self.json(body)?))
     }
+}
+
+/// Waits until this gateway has the event at `position`. With several cells that may be another log's position, so it
+/// waits for its own log's head instead. Returns false if that takes too long.
+async fn catch_up(app: &App, position: Position) -> bool {
+    let reach = async {
+        let has_cells = app.log.read(|state| state.cells().is_some());
+        let position = if has_cells { app.log.history().head().await.ok()? } else { position };
+        app.log.reach(position).await;
+        Some(())
+    };
+    tokio::time::timeout(CATCH_UP_LIMIT, reach).await.is_ok_and(|reached| reached.is_some())
 }
 
 fn require(allowed: bool, reason: impl FnOnce() -> String) -> Result<(), ApiError> {

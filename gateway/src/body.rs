@@ -86,7 +86,7 @@ impl BodyBudget {
     }
 
     /// Parses on a blocking thread, so that the threads that serve allocations are not held up.
-    async fn parse<T: Send + 'static>(
+    pub async fn parse<T: Send + 'static>(
         &self,
         tenant: &Tenant,
         bytes: Bytes,

@@ -6,7 +6,7 @@ use actix_web::{
 };
 use stadion_engine::decision::Refusal;
 use stadion_eventlog::{LogError, SubmitError};
-use stadion_model::{allocation::Explanation, input::Invalid};
+use stadion_model::{allocation::Explanation, input::Invalid, name::Name};
 use stadion_projector::ReadError;
 use stadion_protocol::rest::{Problem, ProblemKind, ProblemKind as Kind};
 
@@ -33,6 +33,16 @@ impl ApiError {
     pub fn explained(mut self, explanation: Explanation) -> Self {
         self.0.detail.clone_from(&explanation.message);
         self.0.explanation = Some(explanation);
+        self
+    }
+
+    pub fn with_missing_cells(mut self, cells: Vec<Name>) -> Self {
+        self.0.missing_cells = cells;
+        self
+    }
+
+    pub fn with_detail(mut self, detail: String) -> Self {
+        self.0.detail = detail;
         self
     }
 
@@ -68,6 +78,12 @@ impl ResponseError for ApiError {
     }
 }
 
+impl From<Problem> for ApiError {
+    fn from(problem: Problem) -> Self {
+        Self(Box::new(problem))
+    }
+}
+
 impl From<Invalid> for ApiError {
     fn from(Invalid(errors): Invalid) -> Self {
         let detail = match errors.len() {
@@ -85,16 +101,22 @@ impl From<Refusal> for ApiError {
             Refusal::NotFound(_) => Kind::NotFound,
             Refusal::Conflict(_) | Refusal::Superseded => Kind::Conflict,
             Refusal::ManagedElsewhere(_) => Kind::ManagedElsewhere,
-            Refusal::AmbiguousName { .. } => Kind::AmbiguousName,
+            Refusal::AmbiguousName { .. } | Refusal::AmbiguousCell { .. } => Kind::AmbiguousName,
             Refusal::PreconditionFailed(_) => Kind::PreconditionFailed,
             Refusal::Forbidden(_) => Kind::Forbidden,
             Refusal::TokenInvalid => Kind::Unauthenticated,
             Refusal::NoServer(_) => Kind::NoServerAvailable,
             Refusal::SearchTooLong => Kind::SearchTooLong,
-            Refusal::QueueFull => Kind::Overloaded,
-            Refusal::Frozen | Refusal::Unconfirmed | Refusal::UpgradeInProgress => {
-                Kind::Unavailable
+            Refusal::QueueFull | Refusal::TooManyForwards(_) => Kind::Overloaded,
+            Refusal::NeedsPrimary { ref primary, .. } => {
+                let missing = vec![primary.clone()];
+                return Self::new(Kind::Unavailable, refusal).with_missing_cells(missing);
             }
+            Refusal::Frozen
+            | Refusal::Unconfirmed
+            | Refusal::UpgradeInProgress
+            | Refusal::KeyVoid
+            | Refusal::ForwardEnded => Kind::Unavailable,
             Refusal::KeyReused => Kind::IdempotencyKeyReused,
         };
         Self::new(kind, refusal)

@@ -153,7 +153,7 @@ impl<'a> StoryQuery<'a> {
         if is_known && servers.is_empty() {
             return Err(self.archived());
         }
-        Ok(Story { timeline: Vec::new(), servers })
+        Ok(Story { timeline: Vec::new(), servers, ..Story::default() })
     }
 
     /// The story of the most recent server with this name.
@@ -225,7 +225,11 @@ impl<'a> StoryQuery<'a> {
         for server in failures.iter().rev().filter_map(|record| record.subject.server.as_ref()) {
             servers.extend(self.of_server(&Target::new(namespace, &server.name, None)).await?);
         }
-        Ok(Story { timeline: records.iter().map(timeline_entry).collect(), servers })
+        Ok(Story {
+            timeline: records.iter().map(timeline_entry).collect(),
+            servers,
+            ..Story::default()
+        })
     }
 
     /// A server's events from its creation until it first became Ready.

@@ -2,13 +2,13 @@
 
 use std::{sync::Arc, time::Duration};
 
-use actix_web::{HttpResponse, http::header, web::Bytes};
+use actix_web::{HttpResponse, HttpResponseBuilder, http::header, web::Bytes};
 use futures::{StreamExt, stream};
 use stadion_engine::{decision::Refusal, state::State};
 use stadion_eventlog::{Filter, LogError, QUERY_LIMIT};
 use stadion_model::{access::Action, event::Record, id::Position};
 use stadion_protocol::{
-    export::Export,
+    export::{Export, Layout},
     rest::{EventInfo, ProblemKind},
 };
 use tokio::{
@@ -26,7 +26,7 @@ pub(crate) const EVENT_STREAM: &str = "text/event-stream";
 
 const EVENTS_PER_CHUNK: usize = 500;
 
-const KEEP_ALIVE: Duration = Duration::from_secs(15);
+pub(crate) const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
 /// The pause between two reads for one stream, so that a busy log is read in batches.
 const PAUSE: Duration = Duration::from_millis(25);
@@ -41,6 +41,19 @@ pub(crate) struct Feed {
     cursor: Position,
     /// The position of the last restore when this feed began.
     restore: Option<Position>,
+}
+
+pub(crate) fn stream_response() -> HttpResponseBuilder {
+    let mut response = HttpResponse::Ok();
+    response.content_type(EVENT_STREAM).insert_header((header::CACHE_CONTROL, "no-store"));
+    response
+}
+
+pub(crate) fn export_response(format: Export) -> HttpResponseBuilder {
+    let (mut response, name) =
+        (HttpResponse::Ok(), format!("attachment; filename=events.{format}"));
+    response.content_type(format.media_type()).insert_header((header::CONTENT_DISPOSITION, name));
+    response
 }
 
 fn last_restore(caller: &Caller) -> Option<Position> {
@@ -58,22 +71,16 @@ impl Feed {
             feed.next_messages().await.ok().map(Some)
         })?;
         let chunks = body.filter_map(async |chunk| chunk.ok().map(Ok::<_, ApiError>));
-        Ok(HttpResponse::Ok()
-            .content_type(EVENT_STREAM)
-            .insert_header((header::CACHE_CONTROL, "no-store"))
-            .streaming(chunks))
+        Ok(stream_response().streaming(chunks))
     }
 
     /// An export that cannot be finished is aborted, so that the client never mistakes it for a complete one.
     pub fn export(self, format: Export, end: Position) -> Reply {
-        let chunks = self.spawn_body(format.opening(), async move |feed| {
-            feed.next_lines(format, end).await.ok()
+        let layout = Layout { format, has_cells: false };
+        let chunks = self.spawn_body(layout.opening(), async move |feed| {
+            feed.next_lines(layout, end).await.ok()
         })?;
-        let name = format!("attachment; filename=events.{format}");
-        Ok(HttpResponse::Ok()
-            .content_type(format.media_type())
-            .insert_header((header::CONTENT_DISPOSITION, name))
-            .streaming(chunks))
+        Ok(export_response(format).streaming(chunks))
     }
 
     /// `next` gives None if it fails, and Some(None) at the end.
@@ -183,7 +190,7 @@ impl Feed {
 
     async fn next_lines(
         &mut self,
-        format: Export,
+        layout: Layout,
         end: Position,
     ) -> Result<Option<Bytes>, ApiError> {
         if self.cursor >= end {
@@ -192,7 +199,7 @@ impl Feed {
         let records = self.read(end).await?.into_iter();
         let events = records.map(|record| self.caller.value(&EventInfo::try_from(record)?));
         Ok(Some(
-            format
+            layout
                 .lines(&events.collect::<Result<Vec<_>, _>>()?)
                 .map_err(ApiError::internal)?
                 .into(),

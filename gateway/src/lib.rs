@@ -4,6 +4,7 @@
 //! ```text
 //!  request ──> auth ──> routes ──┬── commands ──> log
 //!                                └── queries ───> the log's state, read models, history
+//!  request ──> dispatch ──> this cell's routes, or other cells' through peers
 //!  Agones's matchmakers ──> allocator ──> allocate ──> log
 //!  agent, sidecar <── links <── ConnectionRegistry <── the log's state
 //! ```
@@ -20,9 +21,11 @@ mod allocate;
 mod allocator;
 mod auth;
 mod body;
+mod cell_identity;
 #[cfg(feature = "dashboard")]
 mod dashboard;
 pub mod denials;
+mod dispatch;
 mod error;
 mod expiry;
 mod explain;
@@ -37,6 +40,7 @@ mod observe;
 mod oidc;
 pub mod oidc_roles;
 mod openapi;
+mod peers;
 mod pod_token;
 mod refusals;
 mod repeat;
@@ -74,6 +78,7 @@ struct App {
     id: GatewayId,
     log: Log,
     key: SigningKey,
+    peers: peers::Peers,
     certificates: expiry::Certificates,
     oidc: Option<oidc::OidcVerifier>,
     bodies: body::BodyBudget,

@@ -118,7 +118,7 @@ impl Revisions {
             .last()
             .filter(|_| items.len() < records.len())
             .map(|last| last.position.to_string());
-        Ok(Page { items, next })
+        Ok(Page::new(items, next))
     }
 
     /// The revision that an undo restores. Without a number, each further undo goes one revision further

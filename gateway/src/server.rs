@@ -27,12 +27,14 @@ use utoipa_swagger_ui::SwaggerUi;
 
 use crate::{
     AllocatorPort, App, Oidc, SigningKey, TlsFiles, UnallocatedStatus, allocator,
+    dispatch::dispatch,
     expiry::Certificates,
     limits::{DRAIN, KEEP_ALIVE},
     links::ConnectionRegistry,
     metrics::{self, Metrics},
     observe::observe,
     oidc::OidcVerifier,
+    peers::Peers,
     repeat::repeat,
     routes,
     shared_limit::SharedLimit,
@@ -84,6 +86,7 @@ impl Gateway {
         let allocator = allocator.map(allocator::AllocatorListener::bind).transpose()?;
         let app = Data::new(App {
             id: GatewayId::random(&mut rand::rng()),
+            peers: Peers::new(log.clone(), key.clone()),
             log,
             key,
             certificates: Certificates {
@@ -125,7 +128,9 @@ impl Gateway {
                 .configure(routes::configure)
                 .into_app()
                 .app_data(shared.clone())
+                .wrap(from_fn(dispatch))
                 .wrap(from_fn(observe))
+                .configure(routes::peer::configure)
                 .configure(front_page)
                 .service(actix_web::web::redirect("/docs", "docs/"))
                 .service(actix_web::web::resource("/openapi.json").get(serve_spec))
@@ -194,10 +199,12 @@ impl Gateway {
             never = app.keep_flushing_refusals() => never,
             result = async { tokio::try_join!(server, async { Ok(allocator.await) }) } => result.map(drop),
             never = drain => never,
+            never = app.peers.run() => never,
             never = app.connections.run(app.log.clone()) => never,
             never = keep_reloading(all_tls.into_iter().flatten().collect()) => never,
             never = repeat(METRICS_PERIOD, sample_and_prune) => never,
         };
+        app.peers.stop();
         app.flush_refusals().await;
         result
     }

@@ -2,11 +2,11 @@
 //! and whether it has been revoked.
 
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use stadion_model::{
     access::{Role, Token},
-    id::Position,
-    name::Text,
+    id::{CellUid, Position},
+    name::{Name, Text},
     server::Server,
 };
 use stadion_protocol::webhook::Secrets;
@@ -35,6 +35,29 @@ pub(crate) struct Claims {
     pub position: Position,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     exp: Option<i64>,
+}
+
+/// A cell's credential. The list of cells says which UID and which numbers are valid.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct CellClaims {
+    pub cell: Name,
+    pub uid: CellUid,
+    pub number: u32,
+}
+
+/// Proves to a cell that is being added that the primary has the same signing key.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct InvitationClaims {
+    pub invited: Name,
+    pub exp: i64,
+}
+
+/// No claims of one kind can be read as another, since each kind requires members that the others lack.
+#[derive(Serialize)]
+struct Issued<'a, T> {
+    iss: &'a str,
+    #[serde(flatten)]
+    claims: &'a T,
 }
 
 #[derive(Clone)]
@@ -87,7 +110,15 @@ impl SigningKey {
         })
     }
 
-    fn encode(&self, claims: &Claims) -> Result<String, SigningError> {
+    pub(crate) fn sign_for_cell(&self, claims: &impl Serialize) -> Result<String, SigningError> {
+        self.encode(&Issued { iss: ISSUER, claims })
+    }
+
+    pub(crate) fn verify_from_cell<T: DeserializeOwned>(&self, token: &str) -> Option<T> {
+        Some(jsonwebtoken::decode(token, &self.decoding, &self.validation).ok()?.claims)
+    }
+
+    fn encode(&self, claims: &impl Serialize) -> Result<String, SigningError> {
         Ok(jsonwebtoken::encode(&Header::new(Algorithm::HS256), claims, &self.encoding)?)
     }
 

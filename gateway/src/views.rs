@@ -49,6 +49,7 @@ pub(crate) fn fleet_view(fleet: &Fleet, state: &State) -> rest::Fleet {
             players,
             locations: fleet
                 .all_locations()
+                .filter(|location| !location.is_remote() || location.replica_counts().all() > 0)
                 .map(|location| location_view(location, state))
                 .collect(),
             allocations: fleet.allocations,
@@ -60,6 +61,7 @@ pub(crate) fn fleet_view(fleet: &Fleet, state: &State) -> rest::Fleet {
             waiting_for: blocking.map(|condition| condition.message.clone()),
             conditions,
             last_failure: fleet.last_failure.clone(),
+            missing_cells: Vec::new(),
         },
     }
 }
@@ -118,6 +120,7 @@ pub(crate) fn location_view(location: FleetLocation, state: &State) -> LocationS
     clusters.sort_by(|a, b| a.name.cmp(&b.name));
     LocationStatus {
         name: location.name.clone(),
+        cell: None,
         desired_replicas: location.target(),
         servers: location.replica_counts().into(),
         waiting_allocations: state.wanted_in(location),
@@ -137,6 +140,7 @@ pub(crate) fn cluster_view(cluster: &Cluster, state: &State, visible: &Scope) ->
     ClusterInfo {
         name: cluster.name.clone(),
         uid: cluster.uid,
+        cell: None,
         created_at: cluster.created_at,
         labels: spec.labels,
         runtime: spec.runtime,

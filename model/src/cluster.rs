@@ -16,7 +16,7 @@ use crate::{
     platform::Platform,
     pod::StrayPod,
     pod_policy::PodPolicy,
-    spec::{ClusterSpec, REGION_LABEL, Runtime},
+    spec::{ClusterSpec, Runtime},
 };
 
 pub const MAX_CLUSTERS: usize = 500;
@@ -97,7 +97,7 @@ impl Cluster {
     }
 
     pub fn region(&self) -> Option<&str> {
-        self.spec.labels.get(REGION_LABEL).map(AsRef::as_ref)
+        self.spec.region()
     }
 
     pub fn platform(&self) -> Platform {

@@ -49,6 +49,9 @@ uid!(
     TokenId,
     PolicyUid,
     WebhookUid,
+    CellUid,
+    /// All the cells of one installation share it.
+    InstallationId,
     /// A waiting request. Retries with one idempotency key share it.
     WaiterId,
     /// One run of one gateway process.

@@ -1,7 +1,7 @@
 //! What Stadion declares and stores: ids, names, specs and their validation, entities and events.
 //!
 //! - [`spec`] and [`allocation`] hold what users send; [`input`] decodes it and reports every fault at once.
-//! - [`fleet`], [`server`], [`cluster`], [`autoscaler`], [`access`] and [`webhook`] hold the entities.
+//! - [`fleet`], [`server`], [`cluster`], [`cell`], [`autoscaler`], [`access`] and [`webhook`] hold the entities.
 //! - [`event`] holds the log's records, from which the engine derives the entities.
 //!
 //! This crate depends on no other Stadion crate, and knows nothing of the engine's `State`. It does no I/O:
@@ -14,6 +14,7 @@ pub mod access;
 pub mod allocation;
 pub mod autoscaler;
 pub mod cause;
+pub mod cell;
 pub mod cluster;
 pub mod counts;
 pub mod drain;

@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 use crate::{
     access::Token,
     allocation::Allocation,
+    cell::ForwardId,
     id::{ClusterUid, Position},
     name::{Name, Namespace},
     spec::Kind,
@@ -44,6 +45,9 @@ pub enum Outcome {
     Waiting,
     /// The cluster has more servers than one command may remove.
     Removing(ClusterUid),
+    /// The other cell has more changes than one command may take.
+    Synchronizing,
+    Forwarding(ForwardId),
     Issued(Arc<Token>),
     Connected {
         generation: Position,

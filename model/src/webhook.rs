@@ -114,4 +114,8 @@ pub struct Delivery {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub retry_at: Option<Timestamp>,
+    /// The cell that made the attempt, if there are several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub cell: Option<Name>,
 }

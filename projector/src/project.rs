@@ -296,7 +296,12 @@ fn touches(record: &Record) -> impl Iterator<Item = Uuid> {
         Event::Policy(_) => subject.policy.as_ref().map(|policy| policy.uid.0),
         Event::Cluster(_) => subject.cluster.as_ref().map(|cluster| cluster.uid.0),
         Event::Token(_) => subject.token.map(|id| id.0),
-        Event::Waiter(_) | Event::Webhook(_) | Event::Audit(_) | Event::Log(_) => None,
+        Event::Waiter(_)
+        | Event::Webhook(_)
+        | Event::Audit(_)
+        | Event::Log(_)
+        | Event::Cell(_)
+        | Event::Forward(_) => None,
     };
     subject.fleet.as_ref().map(|fleet| fleet.uid.0).into_iter().chain(uid)
 }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
-const COLUMNS: [(&str, &str); 13] = [
+const COLUMNS: [(&str, &str); 14] = [
     ("position", "/position"),
     ("time", "/time"),
     ("type", "/type"),
@@ -20,6 +20,7 @@ const COLUMNS: [(&str, &str); 13] = [
     ("matchId", "/data/matchId"),
     ("traceId", "/cause/traceId"),
     ("data", "/data"),
+    ("cell", "/cell"),
 ];
 
 #[derive(
@@ -41,6 +42,14 @@ pub enum Export {
     Csv,
 }
 
+/// An export's format and columns.
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    pub format: Export,
+    /// Whether the events come from several cells, so that each row names its own.
+    pub has_cells: bool,
+}
+
 impl Export {
     pub fn media_type(self) -> &'static str {
         match self {
@@ -48,17 +57,24 @@ impl Export {
             Self::Csv => "text/csv; charset=utf-8",
         }
     }
+}
+
+impl Layout {
+    fn columns(self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        COLUMNS.into_iter().filter(move |(heading, _)| self.has_cells || *heading != "cell")
+    }
 
     /// Excel reads a file as UTF-8 only if it starts with a byte order mark.
     pub fn opening(self) -> String {
-        match self {
-            Self::Jsonl => String::new(),
-            Self::Csv => format!("\u{feff}{}\r\n", COLUMNS.map(|(heading, _)| heading).join(",")),
+        let headings = Vec::from_iter(self.columns().map(|(heading, _)| heading));
+        match self.format {
+            Export::Jsonl => String::new(),
+            Export::Csv => format!("\u{feff}{}\r\n", headings.join(",")),
         }
     }
 
     pub fn lines(self, events: &[Value]) -> io::Result<Vec<u8>> {
-        if self == Self::Jsonl {
+        if self.format == Export::Jsonl {
             return Ok(events.iter().flat_map(|event| format!("{event}\n").into_bytes()).collect());
         }
         // With every cell quoted, none is split where the separator is a semicolon.
@@ -69,7 +85,7 @@ impl Export {
             .from_writer(Vec::new());
         for event in events {
             writer.write_record(
-                COLUMNS.map(|(heading, pointer)| cell(heading, event.pointer(pointer))),
+                self.columns().map(|(heading, pointer)| cell(heading, event.pointer(pointer))),
             )?;
         }
         writer.into_inner().map_err(csv::IntoInnerError::into_error)

@@ -54,6 +54,9 @@ impl Secrets {
         if let Some(subject) = subject {
             body["subject"] = subject.into();
         }
+        if let Some(cell) = &event.cell {
+            body["cell"] = json!(cell);
+        }
         let (body, timestamp) = (body.to_string(), now.as_second().to_string());
         let signatures = webhook.secrets_in_use(now).map(|number| {
             let key = Key::new(HMAC_SHA256, self.derive(webhook.uid, number).as_ref());

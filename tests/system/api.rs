@@ -182,11 +182,11 @@ async fn events_come_as_pages_in_either_order_and_as_a_stream_that_resumes() {
         .follow(&[("after", "1".to_owned()), ("type", "FleetScaled".to_owned())])
         .await
         .unwrap();
-    assert_eq!(stream.try_next().await.unwrap().unwrap().data["to"], 3);
+    assert_eq!(stream.try_next().await.unwrap().unwrap().event.data["to"], 3);
     operator.scale("duel", 4).await;
     let live = stream.try_next().await.unwrap().unwrap();
     assert_eq!(
-        (&*live.actor.name, &live.data),
+        (&*live.event.actor.name, &live.event.data),
         ("deployer", &json!({"location": "default", "from": 3, "to": 4}))
     );
 

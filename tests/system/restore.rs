@@ -157,7 +157,7 @@ async fn a_gateway_that_outlives_its_events_marks_the_log_and_tells_its_readers(
     let lost = api.event("type=ServerAllocated").await["position"].as_i64().unwrap();
     let query = [("after", (lost - 1).to_string())];
     let mut stream = client(&api).follow(&query).await.unwrap();
-    assert_eq!(stream.try_next().await.unwrap().unwrap().position.0, lost);
+    assert_eq!(stream.try_next().await.unwrap().unwrap().event.position.0, lost);
 
     let lose = format!("DELETE FROM events WHERE position >= {lost};
         UPDATE log_head SET (position, hash) = (SELECT position, hash FROM events WHERE position = {lost} - 1)");

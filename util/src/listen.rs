@@ -37,6 +37,15 @@ impl fmt::Display for ListenAddress {
 }
 
 impl ListenAddress {
+    /// Port 0, which means any free port, stays as it is.
+    pub fn on_next_port(self) -> Self {
+        let next = |port: u16| if port == 0 { 0 } else { port.wrapping_add(1) };
+        match self {
+            Self::One(address) => Self::One(SocketAddr::new(address.ip(), next(address.port()))),
+            Self::All(port) => Self::All(next(port)),
+        }
+    }
+
     pub fn with_port(self, port: u16) -> Self {
         match self {
             Self::All(_) => Self::All(port),

@@ -1,26 +1,30 @@
 //! `stadion dev`: every role in one process, on this machine.
 
+mod cell;
 pub(crate) mod postgres;
 pub(crate) mod provision;
 mod traffic;
 mod welcome;
 
-use std::{net::Ipv4Addr, path::PathBuf, pin::pin, sync::Arc, time::Duration};
+use std::{net::SocketAddr, path::PathBuf, pin::pin, time::Duration};
 
-use anyhow::bail;
-use futures::future::join_all;
-use jiff::SignedDuration;
-use stadion_agent::{Agent, Runtime, Services, process::Processes};
-use stadion_client::{Client, Endpoint};
-use stadion_gateway::{AllocatorPort, Config, Gateway};
+use anyhow::Context;
+use futures::future::{join_all, try_join_all};
+use stadion_client::Client;
+use stadion_gateway::SigningKey;
 use stadion_util::listen::ListenAddress;
 use tokio::task::{JoinSet, spawn_blocking};
 use tokio_util::sync::CancellationToken;
 
-use self::postgres::Postgres;
+use self::{
+    cell::{CellSettings, DevCell},
+    postgres::Postgres,
+};
 use crate::{
-    dev_folder::{ConnectionFile, DATA_DIR_VARIABLE, DevFolder},
-    roles::{DatabaseFlags, PortFlags, ResolveFlags},
+    dev_folder::{
+        CELLS_FOLDER, CLUSTERS, CellConnection, ConnectionFile, DATA_DIR_VARIABLE, DevFolder,
+    },
+    roles::{PortFlags, ResolveFlags},
     signals::stop_requested,
 };
 
@@ -41,6 +45,9 @@ pub(crate) struct Dev {
     /// Use this database, not a private one
     #[arg(long, value_name = "URL")]
     database_url: Option<String>,
+    /// Run the two cells eu and us, each with its own Postgres and one cluster; us listens on the next port
+    #[arg(long, conflicts_with = "database_url")]
+    cells: bool,
     /// Leave out the demo fleet
     #[arg(long)]
     empty: bool,
@@ -53,16 +60,25 @@ pub(crate) struct Dev {
     resolve: ResolveFlags,
 }
 
+async fn start_postgres(folder: PathBuf) -> anyhow::Result<Postgres> {
+    spawn_blocking(move || Postgres::start(&folder.join("postgres"), &[])).await?
+}
+
 impl Dev {
     pub async fn run(self) -> anyhow::Result<()> {
         let stop = stop_requested()?;
         let folder = DevFolder::claim(self.data_dir.clone())?;
         if let Some(url) = &self.database_url {
-            return self.serve(&folder, url, stop).await;
+            return self.serve(&folder, vec![self.lone_cell(&folder, url)], stop).await;
+        } else if self.cells {
+            // A user may stop one of these databases, to see the other cell go on.
+            let folders =
+                CLUSTERS.each_ref().map(|it| folder.path.join(CELLS_FOLDER).join(it.region));
+            let databases = try_join_all(folders.clone().map(start_postgres)).await?;
+            return self.serve(&folder, self.two_cells(folders, &databases), stop).await;
         }
-        let path = folder.path.join("postgres");
-        let mut postgres = spawn_blocking(move || Postgres::start(&path, &[])).await??;
-        let url = postgres.url().to_owned();
+        let mut postgres = start_postgres(folder.path.clone()).await?;
+        let cell = self.lone_cell(&folder, postgres.url());
         let stop = async {
             let crash = async {
                 while postgres.check().is_ok() {
@@ -71,121 +87,112 @@ impl Dev {
             };
             futures::future::select(pin!(stop), pin!(crash)).await;
         };
-        let served = self.serve(&folder, &url, stop).await;
+        let served = self.serve(&folder, vec![cell], stop).await;
         postgres.check().and(served)
+    }
+
+    fn lone_cell(&self, folder: &DevFolder, database_url: &str) -> CellSettings {
+        CellSettings {
+            folder: folder.path.clone(),
+            database_url: database_url.to_owned(),
+            is_database_private: self.database_url.is_none(),
+            listen: self.listen,
+            allocator_listen: Some(self.allocator_listen),
+            clusters: CLUSTERS.iter().zip(self.ports.table().halves()).collect(),
+        }
+    }
+
+    fn two_cells(&self, folders: [PathBuf; 2], databases: &[Postgres]) -> Vec<CellSettings> {
+        let listeners =
+            [(self.listen, Some(self.allocator_listen)), (self.listen.on_next_port(), None)];
+        let clusters = CLUSTERS.iter().zip(self.ports.table().halves());
+        let cells = folders.into_iter().zip(databases).zip(listeners).zip(clusters);
+        let settings =
+            cells.map(|(((folder, database), (listen, allocator_listen)), cluster)| CellSettings {
+                folder,
+                database_url: database.url().to_owned(),
+                is_database_private: true,
+                listen,
+                allocator_listen,
+                clusters: vec![cluster],
+            });
+        settings.collect()
     }
 
     async fn serve(
         &self,
         folder: &DevFolder,
-        url: &str,
+        settings: Vec<CellSettings>,
         stop: impl Future<Output = ()>,
     ) -> anyhow::Result<()> {
-        let (database_url, key) = (url.to_owned(), folder.signing_key()?);
-        // A private Postgres has no TLS, whatever PGSSLROOTCERT says.
-        let connect_url = match self.database_url {
-            Some(_) => url.to_owned(),
-            None => format!("{url}{}sslrootcert=", if url.contains('?') { '&' } else { '?' }),
-        };
-        let log = DatabaseFlags::at(&connect_url).open_log().await?;
-        let start = log.state().position();
-        let allocator = Some(AllocatorPort { address: self.allocator_listen, tls: None });
-        let config = Config {
-            retention: None,
-            address: self.listen,
-            metrics_address: None,
-            tls: None,
-            allocator,
-            unallocated: Default::default(),
-            oidc: None,
-        };
-        let gateway = Gateway::bind(log.clone(), key.clone(), config)?;
-        let mut address = gateway.address();
-        if address.ip().is_unspecified() {
-            address.set_ip(Ipv4Addr::LOCALHOST.into());
+        let (key, outbound) = (folder.signing_key()?, self.resolve.outbound());
+        let (closing, mut roles) = (CancellationToken::new(), JoinSet::new());
+        let (mut cells, mut gateways) = (Vec::new(), Vec::new());
+        for settings in settings {
+            let (cell, gateway) = DevCell::start(settings, (&key, &outbound), &mut roles).await?;
+            cells.push(cell);
+            gateways.push(gateway);
         }
-        let endpoint = Endpoint { url: format!("http://{address}"), ca: None };
-        let (outbound, mut clusters, mut agents) =
-            (self.resolve.outbound(), Vec::new(), Vec::new());
-        for (local, ports) in crate::dev_folder::CLUSTERS.iter().zip(self.ports.table().halves()) {
-            let games = Processes::open(&folder.path.join(local.folder), &endpoint, address.ip())?;
-            let cluster = provision::cluster(&log, local, &games.identify().await?).await?;
-            let token = provision::token(&log, &key, "dev-agent", Some(cluster.clone())).await?;
-            clusters.push(cluster);
-            agents.push(Agent {
-                client: Client::new(&endpoint, &token)?,
-                token_file: None,
-                runtime: Arc::new(games),
-                ports,
-                services: Arc::new(Services {
-                    outbound: outbound.clone(),
-                    other_namespaces: Default::default(),
-                }),
-                address_grace: SignedDuration::ZERO,
-                agent_status: Default::default(),
-            });
-        }
-        let games: Vec<_> = agents.iter().map(|agent| agent.runtime.clone()).collect();
-        let connection = ConnectionFile {
-            url: endpoint.url.clone(),
-            token: provision::token(&log, &key, "dev", None).await?,
-            database_url,
-            allocator: gateway.allocator_address(),
-        };
-
-        let (closing, mut roles) = (CancellationToken::new(), JoinSet::<anyhow::Error>::new());
-        let (database, central) = (log.database().clone(), log.clone());
-        roles.spawn(async { stadion_projector::run(database).await });
-        let secrets = Some(key.webhook_secrets.clone());
-        roles.spawn(async { stadion_central::run(central, outbound, secrets, None).await });
-        for (agent, cluster) in agents.into_iter().zip(clusters.clone()) {
-            let log = log.clone();
-            roles.spawn(async move {
-                let error = agent.run().await;
-                // Users may delete a cluster to try failover, which must not stop `dev`.
-                if log.read(|state| state.cluster_named(&cluster).is_none()) {
-                    std::future::pending::<()>().await;
-                }
-                anyhow::Error::new(error).context(
-                    "an agent has stopped; restart `stadion dev`, which gives the agent a new token",
-                )
-            });
-        }
+        let allocator = gateways.first().and_then(|gateway| gateway.allocator_address());
         let work = async {
-            let start_up = async {
-                // Both clusters come first, so that the demo fleet is spread over them.
-                welcome::await_clusters(log.clone(), &clusters, start).await;
-                if !self.empty {
-                    provision::demo_fleet(&log).await?;
-                    welcome::await_demo(log.clone()).await;
-                }
-                folder.publish_connection(&connection)?;
-                welcome::print(&log.state(), &connection, &folder.path)?;
-                let traffic = async {
-                    if self.traffic {
-                        provision::demo_autoscaler(&log).await?;
-                        traffic::run(Client::new(&endpoint, &connection.token)?).await;
-                    }
-                    std::future::pending::<anyhow::Result<()>>().await
-                };
-                tokio::select! {
-                    _ = log.stopped() => {}
-                    result = traffic => result?,
-                }
-                bail!("the log's writer has crashed")
-            };
             let result = tokio::select! {
                 () = stop => Ok(()),
-                result = start_up => result,
+                result = self.start_up(folder, &cells, &key, allocator) => result,
                 Some(error) = roles.join_next() => Err(error.unwrap_or_else(Into::into)),
             };
-            // The gateway stays up meanwhile, so that sidecars can deliver their last calls.
+            // The gateways stay up meanwhile, so that sidecars can deliver their last calls.
             roles.shutdown().await;
-            let stopped = join_all(games.iter().map(|games| games.stop_all(GAMES_GRACE))).await;
+            let games = cells.iter().flat_map(|cell| &cell.games);
+            let stopped = join_all(games.map(|games| games.stop_all(GAMES_GRACE))).await;
             closing.cancel();
             result.and(stopped.into_iter().try_for_each(|stopped| Ok(stopped?)))
         };
-        let (worked, served) = tokio::join!(work, gateway.run(closing.cancelled()));
-        worked.and(served.map_err(Into::into))
+        let serving =
+            join_all(gateways.into_iter().map(|gateway| gateway.run(closing.cancelled())));
+        let (worked, served) = tokio::join!(work, serving);
+        worked.and(served.into_iter().try_for_each(|served| Ok(served?)))
+    }
+
+    /// Returns only with an error.
+    async fn start_up(
+        &self,
+        folder: &DevFolder,
+        cells: &[DevCell],
+        key: &SigningKey,
+        allocator: Option<SocketAddr>,
+    ) -> anyhow::Result<()> {
+        let first = cells.first().context("there is no cell")?;
+        let primary = match cells {
+            [eu, us] => {
+                provision::join_cells([(CLUSTERS[0].region, eu), (CLUSTERS[1].region, us)]).await?
+            }
+            _ => first,
+        };
+        let token = provision::token(&primary.log, key, "dev", None).await?;
+        // All clusters come first, so that the demo fleet is spread over them.
+        join_all(cells.iter().map(welcome::await_clusters)).await;
+        welcome::await_cells(cells).await;
+        if !self.empty {
+            provision::demo_fleet(&primary.log).await?;
+            welcome::await_cells(cells).await;
+            join_all(cells.iter().map(|cell| welcome::await_demo(cell.log.clone()))).await;
+        }
+        let named = CLUSTERS.iter().zip(cells).filter(|_| self.cells).map(|(cluster, cell)| {
+            CellConnection {
+                name: cluster.region.to_owned(),
+                url: cell.endpoint.url.clone(),
+                database_url: cell.database_url.clone(),
+            }
+        });
+        let (url, database_url) = (first.endpoint.url.clone(), first.database_url.clone());
+        let connection =
+            ConnectionFile { url, token, database_url, allocator, cells: named.collect() };
+        folder.publish_connection(&connection)?;
+        welcome::print(&first.log.state(), &connection, &folder.path)?;
+        if self.traffic {
+            provision::demo_autoscaler(&primary.log).await?;
+            traffic::run(Client::new(&first.endpoint, &connection.token)?).await;
+        }
+        std::future::pending().await
     }
 }

@@ -1,21 +1,30 @@
 //! Creates the clusters, tokens and demo fleet of `dev`. Each step reuses what an earlier run created.
 
-use anyhow::bail;
+use std::sync::Arc;
+
+use anyhow::{Context, bail};
 use jiff::Timestamp;
+use serde_json::{Value, json};
 use stadion_engine::{
-    access::AccessCommand, cluster::ClusterCommand, command::Command, decision::Precondition,
+    access::AccessCommand,
+    cell::{CellCommand, Invitation, check_invitation},
+    cluster::ClusterCommand,
+    command::Command,
+    decision::Precondition,
 };
 use stadion_eventlog::{Log, Submission};
 use stadion_gateway::SigningKey;
 use stadion_model::{
     access::{Actor, DEFAULT_LIFETIME, Grant, MAX_LIFETIME, Role, Scope},
+    cell::CellAddress,
     name::{Name, Namespace, Text},
     outcome::Outcome,
     spec::{ClusterSpec, Manifest, REGION_LABEL, Runtime},
 };
 use stadion_protocol::documents;
 
-use crate::dev_folder::DevCluster;
+use super::cell::DevCell;
+use crate::dev_folder::{CLUSTERS, DevCluster};
 
 pub(super) const DEMO_FLEET: &str = "demo";
 
@@ -49,6 +58,35 @@ pub(super) async fn cluster(
     )
     .await?;
     Ok(name)
+}
+
+/// Makes the cells one installation, or tells them each other's present addresses. Returns the primary, which is the
+/// first unless a user has promoted the second.
+pub(super) async fn join_cells<'a>(
+    mut cells: [(&str, &'a DevCell); 2],
+) -> anyhow::Result<&'a DevCell> {
+    if cells[1].1.log.read(|state| state.cells().is_some_and(|cells| cells.is_primary())) {
+        cells.reverse();
+    }
+    let [(primary_name, primary), (other_name, other)] = cells;
+    let address = |cell: &DevCell| CellAddress { url: cell.endpoint.url.clone(), ca: None };
+    let own: (Name, _) = (primary_name.parse()?, address(primary));
+    let invitation = Arc::new(Invitation::new(&primary.log.state(), &other_name.parse()?));
+    let present_uid = check_invitation(&other.log.state(), &invitation).with_context(|| {
+        format!("the cell {other_name} cannot join again, so use another --data-dir")
+    })?;
+    for (name, address) in [(invitation.name.clone(), address(other)), own.clone()] {
+        let command =
+            CellCommand::PutCell { name, address, present_uid, primary: Some(own.clone()) };
+        submit(&primary.log, command.into()).await?;
+    }
+    let membership = primary.log.read(|state| Some(state.cells()?.membership.clone()));
+    submit(
+        &other.log,
+        CellCommand::JoinCells(invitation, membership.context("the cells are not listed")?).into(),
+    )
+    .await?;
+    Ok(primary)
 }
 
 /// Reuses or issues a token: an agent token if `cluster` is given, otherwise an admin token.
@@ -93,7 +131,15 @@ pub(crate) async fn issue(log: &Log, key: &SigningKey, grant: Grant) -> anyhow::
 pub(super) async fn demo_fleet(log: &Log) -> anyhow::Result<()> {
     match log.state().fleets_named(&Namespace::default(), &DEMO_FLEET.parse()?).first() {
         Some(_) => Ok(()),
-        None => apply(log, include_bytes!("demo-fleet.yaml")).await,
+        None => {
+            let mut documents = documents::parse(include_bytes!("demo-fleet.yaml"))?.documents;
+            // A fleet with no locations would stay in one cell.
+            for fleet in documents.iter_mut().filter(|_| log.state().several_cells().is_some()) {
+                fleet["spec"]["locations"] =
+                    CLUSTERS.iter().map(|it| json!({"name": it.region})).collect();
+            }
+            apply(log, documents).await
+        }
     }
 }
 
@@ -105,12 +151,12 @@ pub(super) async fn demo_autoscaler(log: &Log) -> anyhow::Result<()> {
     if fleets.any(|fleet| fleet.namespace == Namespace::default() && *fleet.name == *DEMO_FLEET) {
         Ok(())
     } else {
-        apply(log, include_bytes!("demo-autoscaler.yaml")).await
+        apply(log, documents::parse(include_bytes!("demo-autoscaler.yaml"))?.documents).await
     }
 }
 
-async fn apply(log: &Log, file: &[u8]) -> anyhow::Result<()> {
-    let manifests = Manifest::parse_all(documents::parse(file)?.documents, None)?;
+async fn apply(log: &Log, documents: Vec<Value>) -> anyhow::Result<()> {
+    let manifests = Manifest::parse_all(documents, None)?;
     let command = Command::Apply { manifests, precondition: Precondition::None, dry_run: false };
     submit(log, command).await.map(drop)
 }

@@ -2,27 +2,25 @@
 
 use std::{path::Path, time::Duration};
 
+use futures::future::join_all;
 use serde_json::{Value, json};
 use stadion_engine::{allocation::SEARCH_BUDGET, rollout::Balance, state::State};
 use stadion_eventlog::Log;
 use stadion_model::{
-    allocation::AllocationRequest,
-    fleet::FleetLocation,
-    id::Position,
-    link::Link,
-    metadata::FLEET_LABEL,
-    name::{Name, Namespace},
+    allocation::AllocationRequest, fleet::FleetLocation, link::Link, metadata::FLEET_LABEL,
+    name::Namespace,
 };
 
-use super::provision::DEMO_FLEET;
-use crate::dev_folder::ConnectionFile;
+use super::{cell::DevCell, provision::DEMO_FLEET};
+use crate::dev_folder::{CellConnection, ConnectionFile};
 use crate::terminal::say;
 
 /// Limits each wait, so that the user can investigate a demo fleet that never starts.
 const SETTLE_LIMIT: Duration = Duration::from_secs(15);
 
 /// Waits until the agents, and the sidecars of games left from the last run, have reconnected.
-pub(super) async fn await_clusters(log: Log, clusters: &[Name], start: Position) {
+pub(super) async fn await_clusters(DevCell { log, clusters, start, .. }: &DevCell) {
+    let (log, start) = (log.clone(), *start);
     let is_new = |link: Link| link.generation() > Some(start);
     let has_reconnected = |state: &State, name| {
         state.cluster_named(name).is_some_and(|cluster| {
@@ -32,6 +30,24 @@ pub(super) async fn await_clusters(log: Log, clusters: &[Name], start: Position)
         })
     };
     wait_until(log, |state| clusters.iter().all(|name| has_reconnected(state, name))).await;
+}
+
+/// Waits until each cell has the others' changes so far.
+pub(super) async fn await_cells(cells: &[DevCell]) {
+    for sender in cells {
+        let Some((name, version)) =
+            sender.log.read(|state| state.cells().map(|it| (it.name.clone(), it.version())))
+        else {
+            continue;
+        };
+        let has_it = |state: &State| {
+            state
+                .cells()
+                .and_then(|cells| cells.peers.get(&name))
+                .is_none_or(|peer| peer.completed >= Some(version))
+        };
+        join_all(cells.iter().map(|receiver| wait_until(receiver.log.clone(), has_it))).await;
+    }
 }
 
 pub(super) async fn await_demo(log: Log) {
@@ -57,13 +73,16 @@ async fn wait_until(mut log: Log, is_done: impl Fn(&State) -> bool) {
 
 pub(super) fn print(
     state: &State,
-    ConnectionFile { url, token, allocator, .. }: &ConnectionFile,
+    ConnectionFile { url, token, allocator, cells, .. }: &ConnectionFile,
     folder: &Path,
 ) -> anyhow::Result<()> {
     say(format_args!(
         "Stadion is running at {url} (API browser: {url}/docs). Its data is in {}",
         folder.display()
     ))?;
+    for CellConnection { name, url, .. } in cells {
+        say(format_args!("The cell {name} is at {url}, and takes any request."))?;
+    }
     if cfg!(feature = "dashboard") {
         say(format_args!(
             "\nThis link opens the dashboard, and signs you in:\n  {url}/#token={token}\n"

@@ -10,6 +10,7 @@ use std::fmt::Display;
 
 use serde::Serialize;
 use stadion_model::{cluster::ClusterState, event::FORMAT_LEVEL, id::Position, name::Name};
+use stadion_protocol::rest::{CellInfo, CellState};
 
 /// Queries give up after waiting this long for the projector.
 const MOST_LAG_SECONDS: f64 = 5.0;
@@ -21,6 +22,7 @@ pub enum Check {
     Gateway,
     Database,
     Projector,
+    Cells,
     Agents,
     Expiry,
     Kubernetes,
@@ -100,6 +102,41 @@ pub fn projector(position: Position, seconds: f64) -> Finding {
             "check that a `stadion serve` process has the projector role, and read its log",
         )
     }
+}
+
+/// No finding for an installation of one cell.
+pub fn cells(cells: &[CellInfo]) -> Vec<Finding> {
+    if cells.len() < 2 {
+        return Vec::new();
+    }
+    let problems = cells.iter().filter_map(|CellInfo { name, state, primary, lag_seconds, problems, .. }| {
+        let causes = problems.join("; ");
+        Some(match state {
+            CellState::Revoked => Check::Cells.warning(
+                format_args!("the cell {name} is revoked"),
+                format_args!("admit it again with `stadion cell add`, or run `stadion delete cell {name} --force`"),
+            ),
+            CellState::Unreachable if *primary => Check::Cells.failed(
+                format_args!("the primary cell {name} is unreachable, so shared objects cannot be changed: {causes}"),
+                "check its gateways, its database and the network; if it is lost for good, see `stadion cell promote`",
+            ),
+            CellState::Unreachable => Check::Cells.failed(
+                format_args!("the cell {name} has been unreachable for {lag_seconds:.0} s: {causes}"),
+                "check its gateways, its database and the network; `stadion get cells` at its own URL shows its side",
+            ),
+            CellState::Ready if !problems.is_empty() => Check::Cells.failed(
+                format_args!("the cell {name} lacks some shared objects: {causes}"),
+                "remove the cause, and the cell takes them within 10 seconds",
+            ),
+            CellState::Ready if *lag_seconds >= MOST_LAG_SECONDS => Check::Cells.warning(
+                format_args!("the cell {name} is {lag_seconds:.0} s behind"),
+                "read the log of its gateways, and check its database's load",
+            ),
+            CellState::Ready => return None,
+        })
+    });
+    let lag = cells.iter().map(|cell| cell.lag_seconds).fold(0.0, f64::max);
+    Check::Cells.unless(problems, format_args!("{} Ready, at most {lag:.1} s behind", cells.len()))
 }
 
 pub fn agents(clusters: &[(Name, ClusterState)]) -> Vec<Finding> {

@@ -149,8 +149,9 @@ impl Delete {
                 self.home.cluster.is_none() || kind.can_have_home(),
                 "--cluster is not for a {kind}"
             );
-            let force =
-                (self.force && matches!(kind, KindArg::Fleet | KindArg::Cluster)).then_some(true);
+            let force = (self.force
+                && matches!(kind, KindArg::Fleet | KindArg::Cluster | KindArg::Cell))
+            .then_some(true);
             if kind == KindArg::Token {
                 failures.extend(token::revoke(&client, &name, Default::default()).await.err());
                 continue;

@@ -104,6 +104,7 @@ impl Describe {
             KindArg::GameServer => vec![namespace, ("server", name)],
             KindArg::Allocation => vec![namespace, ("server", plain(&object?["gameServerName"]))],
             KindArg::Cluster => vec![("cluster", name), ("type", OF_A_CLUSTER.to_owned())],
+            KindArg::Cell => vec![("type", "CellJoined,CellsChanged,CellRevoked".to_owned())],
             KindArg::AllocationPolicy | KindArg::Region | KindArg::Token => return None,
         })
     }

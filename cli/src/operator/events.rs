@@ -8,11 +8,11 @@ use futures::TryStreamExt;
 use jiff::Timestamp;
 use reqwest::Method;
 use serde_json::{Value, json};
-use stadion_client::{Client, ClientError, fetch, link::Backoff, send};
+use stadion_client::{Client, ClientError, StreamedEvent, fetch, link::Backoff, send};
 use stadion_model::id::Position;
 use stadion_protocol::{
     export::Export,
-    rest::{EventInfo, MAX_PAGE, Page, SystemStatus},
+    rest::{CellCursors, EventInfo, MAX_PAGE, Page, SystemStatus},
 };
 use strum::VariantNames;
 
@@ -63,9 +63,9 @@ pub(crate) struct Events {
     /// Only these types, such as ServerAllocated,ServerShutDown
     #[arg(long = "type", value_name = "TYPES")]
     types: Option<String>,
-    /// Every event after this position, not only the latest
+    /// Every event after this position, not only the latest; with several cells, one for each, as in eu:120,us:98
     #[arg(long, value_name = "POSITION", conflicts_with = "last")]
-    after: Option<u64>,
+    after: Option<String>,
     /// How many of the latest to show
     #[arg(long, default_value_t = 50, value_parser = clap::value_parser!(u16).range(1..=1000), value_name = "COUNT")]
     last: u16,
@@ -92,7 +92,9 @@ impl Events {
             ("cluster", self.cluster),
             ("type", self.types),
         ]);
-        let after = given([("after", self.after.map(|after| after.to_string()))]);
+        let is_for_each_cell = self.after.as_ref().is_some_and(|after| after.contains(':'));
+        let after =
+            given([(if is_for_each_cell { "cursor" } else { "after" }, self.after.clone())]);
         if let Some(kind) = self.export {
             return export(&client, [query, after, vec![("format", kind.to_string())]].concat())
                 .await;
@@ -101,14 +103,20 @@ impl Events {
         let mut page = if self.after.is_some() || self.since.is_some() {
             read(&client, &query, &after, MAX_PAGE).await?
         } else {
-            Page { items: latest(&client, &query, self.last.into()).await?, next: None }
+            Page::new(latest(&client, &query, self.last.into()).await?, None)
         };
         print_headings(format)?;
         loop {
-            page.items.iter().try_for_each(|event| print(format, event))?;
-            seen = page.items.last().map_or(seen, |event| event.position.max(seen));
+            for event in &page.items {
+                print(format, event)?;
+                seen = past(&seen, event);
+            }
             let Some(cursor) = page.next else { break };
-            page = read(&client, &query, &[("cursor", cursor)], MAX_PAGE).await?;
+            // A cell that has had no event yet still begins where `after` says.
+            let start = after.iter().filter(|(key, _)| *key == "after").cloned();
+            page =
+                read(&client, &query, &Vec::from_iter(start.chain([("cursor", cursor)])), MAX_PAGE)
+                    .await?;
         }
         if self.follow {
             follow(&client, query, seen, |event| print(format, event)).await
@@ -156,23 +164,40 @@ pub(super) async fn latest(
         .collect())
 }
 
-pub(super) async fn head(client: &Client) -> Result<Position, ClientError> {
-    Ok(client.get::<SystemStatus>("/v1/status").await?.position)
+/// The cursor of the log's end or, with several cells, of each log's.
+pub(super) async fn head(client: &Client) -> Result<String, ClientError> {
+    let status: SystemStatus = client.get("/v1/status").await?;
+    Ok(status.cursor.unwrap_or(status.position.to_string()))
 }
 
-/// Calls `handle` for each event after `seen` exactly once, across restarts of the gateway.
+/// Moves a cursor past an event, unless it is further already.
+fn past(cursor: &str, event: &EventInfo) -> String {
+    let later = |known: Option<&str>| {
+        known
+            .and_then(|known| known.parse().ok())
+            .map_or(event.position, |known| event.position.max(Position(known)))
+            .to_string()
+    };
+    let (Some(cell), Ok(CellCursors(mut cursors))) = (&event.cell, cursor.parse()) else {
+        return later(Some(cursor));
+    };
+    cursors.insert(cell.clone(), later(cursors.get(cell).map(String::as_str)));
+    CellCursors(cursors).to_string()
+}
+
+/// Calls `handle` for each event after the cursor `seen` exactly once, across restarts of the gateway.
 pub(super) async fn follow(
     client: &Client,
     query: Query,
-    mut seen: Position,
+    mut seen: String,
     mut handle: impl FnMut(&EventInfo) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
     let mut backoff = Backoff::default();
     loop {
-        match client.follow(&[&query[..], &[("after", seen.to_string())]].concat()).await {
+        match client.follow(&[&query[..], &[("cursor", seen.clone())]].concat()).await {
             Ok(mut events) => {
-                while let Ok(Some(event)) = events.try_next().await {
-                    (seen, backoff) = (event.position, Backoff::default());
+                while let Ok(Some(StreamedEvent { cursor, event })) = events.try_next().await {
+                    (seen, backoff) = (cursor, Backoff::default());
                     handle(&event)?;
                 }
                 eprintln!("The stream has ended; opening it again.");
@@ -203,7 +228,8 @@ pub(super) fn print(format: Format, event: &EventInfo) -> anyhow::Result<()> {
     let about = ["server", "autoscaler", "policy", "fleet", "cluster"]
         .into_iter()
         .find_map(|kind| Some(format!("{kind}/{}", subject[kind]["name"].as_str()?)));
-    let (position, time) = (event.position.to_string(), format!("{:.3}", event.time));
+    let cell = event.cell.as_ref().map(|cell| format!("{cell}:")).unwrap_or_default();
+    let (position, time) = (format!("{cell}{}", event.position), format!("{:.3}", event.time));
     let (actor, about) = (printable(&event.actor.name), printable(&about.unwrap_or_default()));
     format.print_streamed(
         event,

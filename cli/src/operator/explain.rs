@@ -70,8 +70,9 @@ impl Explain {
     }
 }
 
-fn timeline_line(TimelineEntry { time, actor, text, .. }: &TimelineEntry) -> String {
-    format!("  {time:.3}  {:<20}  {text}", &**actor)
+fn timeline_line(TimelineEntry { cell, time, actor, text, .. }: &TimelineEntry) -> String {
+    let cell = cell.as_ref().map(|cell| format!("{cell}  ")).unwrap_or_default();
+    format!("  {time:.3}  {cell}{:<20}  {text}", &**actor)
 }
 
 fn describe(server: &ServerStory) -> Vec<String> {

@@ -12,7 +12,8 @@ use tokio::{sync::Notify, time::Instant};
 
 use super::{
     events::{self, Query},
-    kind::{HOME, KindAndName, KindArg, SubjectParser},
+    kind::{CELL, HOME, KindAndName, KindArg, SubjectParser},
+    missing_cells,
     namespace::{NamespaceFlag, in_cluster},
     output::{Format, FormatFlag, plain, table},
 };
@@ -93,11 +94,12 @@ impl Get {
             );
             return Ok(());
         }
-        let whole = items
-            .first()
-            .filter(|_| self.name.is_some())
-            .cloned()
-            .unwrap_or_else(|| json!({"items": items}));
+        let whole = items.first().filter(|_| self.name.is_some()).cloned().unwrap_or_else(|| {
+            match &missing_cells::warned_of()[..] {
+                [] => json!({"items": items}),
+                missing => json!({"items": items, "missingCells": missing}),
+            }
+        });
         self.format.output.print(&whole, &self.subject.kind.columns_for(&items), &items)
     }
 
@@ -167,14 +169,14 @@ impl Get {
 
     fn print_changes(
         &self,
-        shown: Option<BTreeMap<(String, String), Value>>,
+        shown: Option<BTreeMap<(String, String, String), Value>>,
         items: Vec<Value>,
-    ) -> anyhow::Result<BTreeMap<(String, String), Value>> {
+    ) -> anyhow::Result<BTreeMap<(String, String, String), Value>> {
         let (format, columns) = (self.format.output, self.subject.kind.columns_for(&items));
-        // Objects of the same name differ in their home.
+        // Objects of the same name differ in their home or their cell.
         let key = |item: &Value| {
             let name = columns.first().map(|column| plain(column.value(item))).unwrap_or_default();
-            (name, plain(HOME.value(item)))
+            (name, plain(HOME.value(item)), plain(CELL.value(item)))
         };
         let mut lines = table(&columns, &items).into_iter();
         if let Some(headings) = lines.next().filter(|_| shown.is_none() && format == Format::Table)
@@ -194,7 +196,7 @@ impl Get {
             }
         }
         // An allocation leaves the list when newer ones displace it, so do not report it as gone.
-        for (name, home) in gone.keys().filter(|_| self.subject.kind != KindArg::Allocation) {
+        for (name, home, _) in gone.keys().filter(|_| self.subject.kind != KindArg::Allocation) {
             let (mut item, mut line) = (json!({"gone": name}), format!("{name}  "));
             if !home.is_empty() {
                 item["homeCluster"] = json!(home);

@@ -18,6 +18,7 @@ use super::{
     output::Column::{self, Age, Field, Scope},
 };
 
+pub(super) const CELL: Column = Column::Cell("CELL", "/metadata/cell");
 pub(super) const HOME: Column = Field("HOME", "/metadata/homeCluster");
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum, strum::Display)]
@@ -37,6 +38,8 @@ pub(super) enum KindArg {
     Region,
     #[value(name = "clusters", alias = "cluster")]
     Cluster,
+    #[value(name = "cells", alias = "cell")]
+    Cell,
     #[value(name = "tokens", alias = "token")]
     Token,
 }
@@ -116,7 +119,7 @@ impl From<spec::Kind> for KindArg {
 
 impl KindArg {
     pub fn is_namespaced(self) -> bool {
-        !matches!(self, Self::Cluster | Self::Region | Self::Token)
+        !matches!(self, Self::Cell | Self::Cluster | Self::Region | Self::Token)
     }
 
     pub fn can_have_home(self) -> bool {
@@ -128,6 +131,13 @@ impl KindArg {
         let mut columns = self.columns().to_vec();
         if self != Self::GameServer && items.iter().any(|item| !HOME.value(item).is_null()) {
             columns.insert(1, HOME);
+        }
+        let cell = if self == Self::Cluster { Field("CELL", "/cell") } else { CELL };
+        if items
+            .iter()
+            .any(|item| !cell.value(item).is_null() || item.pointer("/metadata/shared").is_some())
+        {
+            columns.insert(1, cell);
         }
         columns
     }
@@ -220,6 +230,16 @@ impl KindArg {
                 Field("AGENT", "/status/agentVersion"),
                 Scope("NAMESPACES", "/status/namespaces"),
                 Age("AGE", "/createdAt"),
+            ],
+            Self::Cell => &[
+                Field("NAME", "/name"),
+                Field("STATE", "/state"),
+                Field("PRIMARY", "/primary"),
+                Field("LAG", "/lagSeconds"),
+                Field("CLUSTERS", "/clusters"),
+                Field("VERSION", "/version"),
+                Field("URL", "/url"),
+                Field("PROBLEMS", "/problems"),
             ],
             Self::Token => &[
                 Field("ID", "/id"),

@@ -1,6 +1,7 @@
 //! The commands that talk to a gateway.
 
 mod allocate;
+mod cell;
 mod change;
 mod cluster;
 mod describe;
@@ -13,6 +14,7 @@ mod files;
 mod get;
 mod installed_agent;
 mod kind;
+mod missing_cells;
 mod namespace;
 mod output;
 mod past;
@@ -62,6 +64,9 @@ pub(crate) enum OperatorCommand {
     /// Register, install and cordon clusters
     #[command(subcommand)]
     Cluster(cluster::ClusterSubcommand),
+    /// Add, promote and revoke cells: parts of the installation that have their own database
+    #[command(subcommand)]
+    Cell(cell::CellSubcommand),
     /// Move namespaces from a live Agones to Stadion, or back, with no gap in allocation
     Takeover(takeover::Takeover),
     /// Check an installation, and give the cause and the fix of each failure
@@ -70,7 +75,9 @@ pub(crate) enum OperatorCommand {
 
 impl OperatorCommand {
     pub async fn run(self) -> anyhow::Result<()> {
+        stadion_client::on_missing_cells(missing_cells::warn);
         match self {
+            Self::Cell(command) => command.run().await,
             Self::Apply(command) => command.run().await,
             Self::Diff(command) => command.run().await,
             Self::Rollout(command) => command.run().await,

@@ -29,11 +29,16 @@ pub(super) enum Column {
     Age(&'static str, &'static str),
     /// A list, in which null means all.
     Scope(&'static str, &'static str),
+    /// An object's cell, which a shared object lacks.
+    Cell(&'static str, &'static str),
 }
 
 impl Column {
     pub fn value(self, item: &Value) -> &Value {
-        let (Self::Field(_, pointer) | Self::Age(_, pointer) | Self::Scope(_, pointer)) = self;
+        let (Self::Field(_, pointer)
+        | Self::Age(_, pointer)
+        | Self::Scope(_, pointer)
+        | Self::Cell(_, pointer)) = self;
         item.pointer(pointer).unwrap_or(&Value::Null)
     }
 
@@ -41,6 +46,7 @@ impl Column {
         match (self, self.value(item)) {
             (Self::Age(..), Value::String(time)) => time.parse().map(age).unwrap_or_default(),
             (Self::Scope(..), Value::Null) => "(all)".to_owned(),
+            (Self::Cell(..), Value::Null) => "(shared)".to_owned(),
             (_, value) => plain(value),
         }
     }
@@ -69,7 +75,10 @@ pub(super) fn table<'a>(
 ) -> Vec<String> {
     let mut table = Table::new();
     table.load_style(NOTHING).set_header(columns.iter().map(
-        |(Column::Field(heading, _) | Column::Age(heading, _) | Column::Scope(heading, _))| heading,
+        |(Column::Field(heading, _)
+         | Column::Age(heading, _)
+         | Column::Scope(heading, _)
+         | Column::Cell(heading, _))| heading,
     ));
     table.add_rows(items.into_iter().map(|item| columns.iter().map(|column| column.cell(item))));
     for column in table.column_iter_mut() {

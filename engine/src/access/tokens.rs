@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use stadion_model::{
     access::{
         Actor, DEFAULT_LIFETIME, Grant, Issuer, MAX_ANCESTORS, MAX_LIFETIME, Role, Scope, Token,
     },
-    event::TokenEvent,
-    id::TokenId,
+    cell::Revocation,
+    event::{Subject, TokenEvent},
+    id::{ClusterUid, Ref, TokenId},
     input::{Invalid, checked},
     name::Name,
     outcome::Outcome,
@@ -18,6 +19,9 @@ use crate::{
     decision::{DecisionResult, Draft, Refusal, find_cluster},
     state::State,
 };
+
+/// How long after a token's expiry its revocation is still passed on. An agent's token can outlive its issuer.
+const REVOCATION_MARGIN: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 pub(super) fn issue_token(draft: &mut Draft, grant: &Grant) -> DecisionResult {
     issue_replacing(draft, grant, Vec::new())
@@ -71,10 +75,7 @@ fn issue_replacing(draft: &mut Draft, grant: &Grant, replaces: Vec<TokenId>) -> 
         let rule = format_args!("must end by {latest:.0}, when the issuing token does");
         return Err(Invalid::field("lifetimeSeconds", rule).into());
     }
-    let cluster = grant.cluster.as_ref().map(|name| match draft.state().cluster_named(name) {
-        Some(cluster) => Ok(cluster.reference()),
-        None => Err(Invalid::field("cluster", "is not a registered cluster")),
-    });
+    let cluster = grant.cluster.as_ref().map(|name| token_cluster(draft.state(), name, grant.role));
     let actor = Actor::clone(&draft.actor);
     let issuer = new_issuer(draft.state(), &actor)?;
     let token = Arc::new(Token {
@@ -91,6 +92,18 @@ fn issue_replacing(draft: &mut Draft, grant: &Grant, replaces: Vec<TokenId>) -> 
     });
     draft.emit(&*token, TokenEvent::TokenIssued(token.clone()));
     Ok(Outcome::Issued(token))
+}
+
+/// An allocator's home may be in any cell. An agent's token is issued by its cluster's own cell.
+fn token_cluster(state: &State, name: &Name, role: Role) -> Result<Ref<ClusterUid>, Invalid> {
+    match (state.cluster_named(name), state.remote_cluster(name)) {
+        (Some(cluster), _) => Ok(cluster.reference()),
+        (None, Some((cell, _))) if role == Role::Agent => {
+            Err(Invalid::field("cluster", format_args!("belongs to the cell {cell}")))
+        }
+        (None, Some((_, cluster))) => Ok(Ref { name: name.clone(), uid: cluster.uid }),
+        (None, None) => Err(Invalid::field("cluster", "is not a registered cluster")),
+    }
 }
 
 /// The `Issuer` to store in a token that `actor` issues. If the list of ancestors is full, the oldest expired
@@ -164,10 +177,42 @@ pub(super) fn revoke_token(
     if tokens.is_empty() {
         return Err(Refusal::NotFound(format!("Token {id}")));
     }
+    if state.cells().is_some() {
+        // The scope of a token that has ended is unknown, so a narrower caller revokes only what it can see.
+        if named.is_some() || scope == Scope::ALL {
+            record_revocation(draft, id, named.map(Arc::as_ref), !keep_descendants);
+        } else {
+            for token in &tokens {
+                record_revocation(draft, token.id, Some(token), true);
+            }
+        }
+    }
     for token in tokens {
         draft.emit(&**token, TokenEvent::TokenRevoked {});
     }
     Ok(Outcome::Done)
+}
+
+/// `token` is None if it has already expired or been revoked.
+fn record_revocation(
+    draft: &mut Draft,
+    id: TokenId,
+    token: Option<&Token>,
+    includes_descendants: bool,
+) {
+    let earlier =
+        draft.state().cells().and_then(|cells| cells.revocations.get(&id)).map(|it| it.until);
+    let expiry = token.map_or(draft.now, |token| token.expires_at);
+    let until = expiry.checked_add(REVOCATION_MARGIN).unwrap_or(Timestamp::MAX);
+    let revocation = Revocation {
+        token: id,
+        includes_descendants,
+        kept: caller_token(draft).filter(|caller| caller.descends_from(id)).map(|caller| caller.id),
+        until: earlier.map_or(until, |earlier| earlier.max(until)),
+        by: Actor::clone(&draft.actor),
+    };
+    let subject = Subject { token: Some(id), ..Subject::default() };
+    draft.emit(subject, TokenEvent::TokenRevocationRecorded(revocation));
 }
 
 /// The valid tokens that are revoked along with `id` when `actor` revokes it. The actor's own token

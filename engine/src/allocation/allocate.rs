@@ -201,7 +201,7 @@ fn allocate_one(
 }
 
 /// The game may have begun to set up the match, so a released server is shut down instead of reused.
-pub(super) fn release(
+pub(crate) fn release(
     draft: &mut Draft,
     allocation: AllocationId,
     server: ServerUid,

@@ -61,7 +61,7 @@ impl<'a> ClusterCandidate<'a> {
     /// Why the cluster has this rank, if the request's placement or a policy decided the rank.
     pub fn describe_rank(&self, request: &AllocationRequest) -> Option<String> {
         let placed = request.placement.as_ref().zip(self.cluster);
-        placed.map(|(placement, cluster)| placement.describe(cluster)).or_else(|| {
+        placed.map(|(placement, cluster)| placement.describe(&cluster.spec)).or_else(|| {
             let AllocationPolicy { name, spec, .. } = self.policy?;
             Some(format!("the policy {name} gives it priority {}", spec.priority?))
         })
@@ -69,13 +69,16 @@ impl<'a> ClusterCandidate<'a> {
 }
 
 impl<'a> ClusterOrder<'a> {
-    pub fn new(state: &'a State, namespace: &'a Namespace, request: &AllocationRequest) -> Self {
-        let policy_order = draw_policy_order(state, namespace, request);
+    pub fn new(state: &'a State, namespace: &'a Namespace, request: &'a AllocationRequest) -> Self {
+        // The log's position seeds the draw, so that a dry run predicts the result.
+        let policy_order =
+            draw_policy_order(state, namespace, request, state.position().0.unsigned_abs());
         let ranks_clusters = policy_order.is_some() || request.placement.is_some();
         let has_placement = ranks_clusters || request.home.is_some();
         let (mut open, mut excluded) = (Vec::new(), Vec::new());
         let anywhere = ClusterCandidate::anywhere(namespace);
-        for cluster in state.clusters() {
+        let deferred = request.cell_step.as_ref().map_or(&[][..], |step| &step.deferred);
+        for cluster in state.clusters().filter(|cluster| !deferred.contains(&cluster.name)) {
             let (priority, counts) =
                 (cluster.spec.priority, state.cluster_counts(Some(cluster.uid)));
             let mut candidate = ClusterCandidate {
@@ -129,7 +132,7 @@ fn rank<'a>(
     }
     position.transpose()?;
     if let Some(placement) = &request.placement {
-        candidate.tier.0 = placement.score(cluster)?;
+        candidate.tier.0 = placement.score(&cluster.spec)?;
     } else if policy_order.is_none() && request.home.as_ref().is_some_and(|h| *h != cluster.name) {
         return Err(ExclusionReason::NotHome);
     }

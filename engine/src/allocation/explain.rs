@@ -12,7 +12,7 @@ use stadion_model::{
     },
     fleet::ReplicaCounts,
     metadata::FLEET_LABEL,
-    name::Namespace,
+    name::{Name, Namespace},
     server::{Server, ServerState},
 };
 
@@ -47,7 +47,10 @@ pub fn explain(
             name: cluster.name.clone(),
             region: cluster.region().map(str::to_owned),
             ruled_out,
-            latency: request.placement.as_ref().and_then(|placement| placement.latency(cluster)),
+            latency: request
+                .placement
+                .as_ref()
+                .and_then(|placement| placement.latency(&cluster.spec)),
             ready: counts.ready + counts.outgoing + counts.shelved,
             starting: counts.starting,
             in_use: counts.in_use(),
@@ -263,13 +266,14 @@ fn describe_unregistered_cluster(
     namespace: &Namespace,
     request: &AllocationRequest,
 ) -> Option<String> {
-    if let Some(home) = request.home.as_ref().filter(|home| state.cluster_named(home).is_none()) {
+    let is_registered =
+        |name: &Name| state.cluster_named(name).is_some() || state.remote_cluster(name).is_some();
+    if let Some(home) = request.home.as_ref().filter(|home| !is_registered(home)) {
         return Some(format!("the caller's home cluster {home} is not registered"));
     }
-    let policy = selected_policies(state, namespace, request).into_iter().find(|policy| {
-        let name = policy.cluster_name();
-        state.clusters().all(|cluster| *cluster.name != *name)
-    })?;
+    let policy = selected_policies(state, namespace, request)
+        .into_iter()
+        .find(|policy| !policy.cluster_name().parse().is_ok_and(|name| is_registered(&name)))?;
     Some(format!(
         "the policy {} names {}, which is not a registered cluster",
         policy.name,

@@ -103,6 +103,16 @@ pub(crate) fn choose_demand_target(
     fallback.map(|demand_target| (demand_target, false))
 }
 
+/// Whether a request that waited here could be expected to get its servers.
+pub fn can_provide(
+    state: &State,
+    namespace: &Namespace,
+    request: &AllocationRequest,
+    now: Timestamp,
+) -> bool {
+    choose_demand_target(request, state, namespace, now).is_some_and(|(_, is_covered)| is_covered)
+}
+
 fn can_serve(location: FleetLocation, candidate: &ClusterCandidate) -> bool {
     candidate.cluster.is_none_or(|cluster| location.selects(cluster))
 }

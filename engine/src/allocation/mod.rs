@@ -21,20 +21,25 @@ use stadion_model::{
     name::Namespace,
 };
 
+use self::{
+    allocate::allocate,
+    policies::delete_policy,
+    queue::{allocate_or_wait, review_waiters, stop_waiting},
+};
 pub use self::{
     allocate::allocation_from,
     cluster_order::{ClusterCandidate, ClusterOrder},
     disconnection::is_briefly_disconnected,
     explain::explain,
+    forecast::can_provide,
     search::SEARCH_BUDGET,
     search::search,
 };
-use self::{
-    allocate::{allocate, release},
-    policies::delete_policy,
-    queue::{allocate_or_wait, review_waiters, stop_waiting},
+pub(crate) use self::{
+    allocate::release,
+    policies::{PolicyOrder, apply_policy, draw_policy_order},
+    queue::{dequeue, serve_waiters},
 };
-pub(crate) use self::{policies::apply_policy, queue::serve_waiters};
 use crate::decision::{DecisionResult, Draft, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq, strum::IntoStaticStr, Serialize, Deserialize)]

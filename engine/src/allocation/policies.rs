@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// For each cluster's name, the cluster's position in the order and the policy that put it there.
-pub(super) type PolicyOrder<'a> = BTreeMap<String, (usize, &'a AllocationPolicy)>;
+pub(crate) type PolicyOrder<'a> = BTreeMap<String, (usize, &'a AllocationPolicy)>;
 
 /// The policies that a request selects: those declared in its home cluster or, if there are none, those that
 /// were applied through the API.
@@ -49,19 +49,30 @@ pub(super) fn selected_policies<'a>(
     policies
 }
 
-/// Orders clusters by ascending priority, and by a weighted random draw within a priority. The log's
-/// position seeds the draw, so that a dry run predicts the result. None if no policy is selected.
-pub(super) fn draw_policy_order<'a>(
+/// The policies that the cell which leads the request drew for this cell. Empty if it drew none.
+pub(super) fn drawn_policies(request: &AllocationRequest) -> &[AllocationPolicy] {
+    request.cell_step.as_ref().map_or(&[], |step| &step.policies)
+}
+
+/// Orders clusters by ascending priority, and by a weighted random draw within a priority. None if no policy is
+/// selected.
+pub(crate) fn draw_policy_order<'a>(
     state: &'a State,
     namespace: &Namespace,
-    request: &AllocationRequest,
+    request: &'a AllocationRequest,
+    seed: u64,
 ) -> Option<PolicyOrder<'a>> {
+    if let drawn @ [_, ..] = drawn_policies(request) {
+        return Some(
+            drawn.iter().enumerate().map(|entry| (entry.1.cluster_name(), entry)).collect(),
+        );
+    }
     let mut groups = BTreeMap::<_, Vec<&AllocationPolicy>>::new();
     for policy in selected_policies(state, namespace, request) {
         groups.entry((policy.spec.priority, policy.cluster_name())).or_default().push(policy);
     }
     groups.first_key_value()?;
-    let mut rng = Xoshiro256PlusPlus::seed_from_u64(state.position().0.unsigned_abs());
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
     let mut drawn = Vec::new();
     for ((priority, cluster), policies) in groups {
         let sum: u64 = policies.iter().filter_map(|policy| policy.spec.weight).map(u64::from).sum();

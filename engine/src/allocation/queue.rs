@@ -53,7 +53,7 @@ pub(crate) fn might_take(waiter: &Waiter, server: &Server, state: &State) -> boo
             *home == cluster.name || request.placement.is_some() || request.policies.is_some()
         })
         && request.placement.as_ref().is_none_or(|placement| {
-            cluster().is_some_and(|cluster| placement.score(cluster).is_ok())
+            cluster().is_some_and(|cluster| placement.score(&cluster.spec).is_ok())
         })
 }
 
@@ -155,7 +155,7 @@ pub(super) fn review_waiters(draft: &mut Draft, waiters: &[WaiterId]) -> Decisio
     Ok(Outcome::Done)
 }
 
-fn dequeue(draft: &mut Draft, waiter: &Waiter, because: DequeueReason) {
+pub(crate) fn dequeue(draft: &mut Draft, waiter: &Waiter, because: DequeueReason) {
     let subject = subject_of(waiter, draft.state());
     draft.emit(subject, WaiterEvent::AllocationDequeued { because });
 }

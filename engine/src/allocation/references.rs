@@ -8,7 +8,7 @@ use stadion_model::{
     selector::Selector,
 };
 
-use super::policies::selected_policies;
+use super::policies::{drawn_policies, selected_policies};
 use crate::state::State;
 
 /// Ignoring an unknown region or an unmatched policy selector would send players to the wrong cluster.
@@ -26,6 +26,7 @@ pub(crate) fn check_references(
         return Err(Invalid::field("gameServerName", rule));
     }
     if request.policies.as_ref().is_some_and(|selector| *selector != Selector::default())
+        && drawn_policies(request).is_empty()
         && selected_policies(state, namespace, request).is_empty()
     {
         let rule =
@@ -33,6 +34,9 @@ pub(crate) fn check_references(
         return Err(Invalid::field(POLICY_SELECTOR, rule));
     }
     request.placement.as_ref().map_or(Ok(()), |placement| {
-        placement.check_regions(&state.clusters().filter_map(Cluster::region).collect())
+        let remote = state.cells().into_iter().flat_map(|cells| cells.remote_clusters());
+        let remote = remote.filter_map(|(.., cluster)| cluster.spec.region());
+        placement
+            .check_regions(&state.clusters().filter_map(Cluster::region).chain(remote).collect())
     })
 }

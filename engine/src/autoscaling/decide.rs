@@ -24,17 +24,29 @@ use crate::{
     ownership::{calling_manager, check_manager},
 };
 
+/// Where an autoscaler's spec comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum AutoscalerWrite {
+    Applied,
+    /// From the primary cell. It is recorded even if this cell's own autoscaler is the same, to mark that as a replica.
+    NewReplica,
+    ChangedReplica,
+}
+
 pub(crate) fn apply_autoscaler(
     draft: &mut Draft,
     (Target { namespace, name, .. }, home): (&Target, Option<Home>),
     existing: Option<&Autoscaler>,
-    metadata: &Metadata,
-    spec: &Arc<AutoscalerSpec>,
+    (metadata, spec): (&Metadata, &Arc<AutoscalerSpec>),
+    write: AutoscalerWrite,
 ) -> Result<(), Refusal> {
-    if existing.is_some_and(|old| old.metadata == *metadata && old.spec == *spec) {
+    let is_unchanged = existing.is_some_and(|old| old.metadata == *metadata && old.spec == *spec);
+    if is_unchanged && write != AutoscalerWrite::NewReplica {
         return Ok(());
     }
-    check_schedule_ends(draft, existing, spec)?;
+    if write == AutoscalerWrite::Applied {
+        check_schedule_ends(draft, existing, spec)?;
+    }
     let fleet = spec.fleet_name.clone().unwrap_or_default();
     // Objects that are at home in another cluster have nothing to do with this autoscaler.
     let is_related = |other: Option<&Name>| {
@@ -120,9 +132,13 @@ pub(super) fn delete_autoscaler(draft: &mut Draft, target: &Target) -> DecisionR
     let autoscaler = target.check(Kind::FleetAutoscaler, found, |autoscaler| autoscaler.version)?;
     let named = (Kind::FleetAutoscaler, &target.namespace, &target.name);
     check_manager(draft, named, &autoscaler.manager)?;
-    release_fleet(draft, &autoscaler);
-    emit(draft, &autoscaler, AutoscalerEvent::AutoscalerRemoved {});
+    remove_autoscaler(draft, &autoscaler);
     Ok(Outcome::Done)
+}
+
+pub(crate) fn remove_autoscaler(draft: &mut Draft, autoscaler: &Autoscaler) {
+    release_fleet(draft, autoscaler);
+    emit(draft, autoscaler, AutoscalerEvent::AutoscalerRemoved {});
 }
 
 /// Creates the servers that a new size requires in the same commit.

@@ -14,7 +14,7 @@ use stadion_model::{
 
 use self::decide::{autoscale, delete_autoscaler, record_recommendation};
 pub(crate) use self::{
-    decide::{apply_autoscaler, refresh_size},
+    decide::{AutoscalerWrite, apply_autoscaler, refresh_size, remove_autoscaler},
     evaluate::evaluate,
 };
 pub use self::{evaluate::autoscaled_locations, polling::PollSchedule};

@@ -23,6 +23,11 @@ pub(super) fn put_cluster(
     precondition: &Precondition,
 ) -> DecisionResult {
     let Some(cluster) = find_with_precondition(draft, name, precondition)? else {
+        if let Some((cell, _)) = draft.state().remote_cluster(name) {
+            return Err(Refusal::Conflict(format!(
+                "Cluster {name} belongs to the cell {cell}: to move it, drain and delete it there first"
+            )));
+        }
         if draft.state().objects().clusters.len() >= MAX_CLUSTERS {
             return Err(Refusal::Conflict(format!(
                 "cannot register Cluster {name}: there are {MAX_CLUSTERS} clusters, which is the limit"

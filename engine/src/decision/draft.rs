@@ -107,11 +107,17 @@ impl<'a> Draft<'a> {
         })
     }
 
-    pub fn on_behalf_of(&mut self, actor: &Actor, cause: &Cause, work: impl FnOnce(&mut Self)) {
+    pub fn on_behalf_of<T>(
+        &mut self,
+        actor: &Actor,
+        cause: &Cause,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let previous_actor = std::mem::replace(&mut self.actor, Cow::Owned(actor.clone()));
         let previous_cause = std::mem::replace(&mut self.cause, cause.clone());
-        work(self);
+        let result = work(self);
         (self.actor, self.cause) = (previous_actor, previous_cause);
+        result
     }
 
     pub fn check_format(&self) -> Result<(), Refusal> {

@@ -1,7 +1,13 @@
 //! Why a command was not carried out. A refused command changes nothing.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use stadion_model::{input::Invalid, name::Namespace};
+use stadion_model::{
+    input::Invalid,
+    name::{Name, Namespace},
+};
+
+use crate::state::Cells;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
 pub enum Refusal {
@@ -43,4 +49,24 @@ pub enum Refusal {
     Superseded,
     #[error("this Idempotency-Key was used for a different request")]
     KeyReused,
+    #[error(
+        "the servers of this Idempotency-Key's answer were released, since nobody was told of them; try again"
+    )]
+    KeyVoid,
+    #[error("{object} exists in several cells: say which of {} is meant, with `cell`", cells.iter().join(", "))]
+    AmbiguousCell { object: String, cells: Vec<Name> },
+    #[error("{object} is shared between cells, and only the primary cell {primary} can change it")]
+    NeedsPrimary { object: String, primary: Name },
+    #[error(
+        "the request took too long to pass between cells, and nothing was allocated; try again"
+    )]
+    ForwardEnded,
+    #[error("too many requests to the cell {0} are unanswered; try again")]
+    TooManyForwards(Name),
+}
+
+impl Refusal {
+    pub(crate) fn needs_primary(object: &str, cells: &Cells) -> Self {
+        Self::NeedsPrimary { object: object.to_owned(), primary: cells.primary().clone() }
+    }
 }

@@ -1,5 +1,7 @@
 //! Applying a fleet's manifest.
 
+use std::collections::BTreeMap;
+
 use stadion_model::{
     event::{FleetEvent, Subject},
     fleet::Fleet,
@@ -8,7 +10,7 @@ use stadion_model::{
     manager::Manager,
     metadata::Metadata,
     name::Name,
-    spec::{FleetSpec, LocationOverrides, MAX_REPLICAS},
+    spec::{FleetSettings, FleetSpec, LocationOverrides, MAX_REPLICAS},
 };
 
 use super::scale::set_declared_size;
@@ -78,11 +80,28 @@ pub(crate) fn update_fleet(
     spec: &FleetSpec,
 ) {
     end_override(draft, fleet);
-    let settings = spec.settings();
+    let overrides = spec.overrides();
+    configure_fleet(draft, fleet, (metadata, spec.settings()), &overrides);
+    if fleet.satisfies(&fleet.current, &spec.template, &overrides) {
+        accept_rollback(draft, fleet);
+    } else if !keeps_rollback(fleet, caller, metadata, spec) {
+        revise(draft, fleet, &spec.template, &overrides);
+    }
+    for (location, size) in spec.sizes().chain(inherited_sizes(fleet, spec)) {
+        set_declared_size(draft, fleet.uid, location, size);
+    }
+}
+
+/// Changes what needs no rollout. `overrides` counts only for the locations that are added.
+pub(crate) fn configure_fleet(
+    draft: &mut Draft,
+    fleet: &Fleet,
+    (metadata, settings): (&Metadata, FleetSettings),
+    overrides: &BTreeMap<Name, LocationOverrides>,
+) {
     if fleet.metadata != *metadata || fleet.settings != settings {
         draft.emit(fleet, FleetEvent::FleetConfigured { metadata: metadata.clone(), settings });
     }
-    let overrides = spec.overrides();
     for (location, overrides) in overrides.clone() {
         // A location that returns must not get the overrides that it had before.
         let had_some = fleet
@@ -95,21 +114,13 @@ pub(crate) fn update_fleet(
             draft.emit(fleet, FleetEvent::FleetLocationAdded { location, overrides });
         }
     }
-    if fleet.satisfies(&fleet.current, &spec.template, &overrides) {
-        accept_rollback(draft, fleet);
-    } else if !keeps_rollback(fleet, caller, metadata, spec) {
-        revise(draft, fleet, &spec.template, &overrides);
-    }
-    for (location, size) in spec.sizes().chain(inherited_sizes(fleet, spec)) {
-        set_declared_size(draft, fleet.uid, location, size);
-    }
 }
 
 /// A manifest that omits a size keeps the current size. So new locations without a size share the total size
 /// of the locations that the manifest removes.
 fn inherited_sizes(fleet: &Fleet, spec: &FleetSpec) -> Vec<(Name, u32)> {
     let settings = spec.settings();
-    let removed = fleet.listed_locations().filter(|location| !settings.lists(location.name));
+    let removed = fleet.declared_locations().filter(|location| !settings.lists(location.name));
     let size: u32 =
         removed.map(|location| location.size.computed.unwrap_or(location.size.declared)).sum();
     let mut added = Vec::from_iter(settings.locations.keys().cloned().chain([Name::default()]));

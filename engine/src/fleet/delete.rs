@@ -1,10 +1,15 @@
 //! Deleting a fleet.
 
-use stadion_model::{event::FleetEvent, id::FleetUid, outcome::Outcome, spec::Kind};
+use std::sync::Arc;
+
+use stadion_model::{
+    cell::Sharing, event::FleetEvent, fleet::Fleet, id::FleetUid, outcome::Outcome, spec::Kind,
+};
 
 use crate::{
     decision::{DecisionResult, Draft, Target, find_fleet},
     ownership::check_manager,
+    state::{Cells, State},
 };
 
 pub(super) fn delete_fleet(draft: &mut Draft, target: &Target, force: bool) -> DecisionResult {
@@ -19,9 +24,22 @@ pub(super) fn delete_fleet(draft: &mut Draft, target: &Target, force: bool) -> D
     remove_fleet(draft, fleet.uid)
 }
 
+/// The primary keeps a shared fleet until every other cell has removed its part.
+pub(crate) fn is_removable(state: &State, fleet: &Fleet) -> bool {
+    let is_held = |cells: &Arc<Cells>| {
+        let peers = cells.peers.values();
+        let mut parts =
+            peers.flat_map(|peer| peer.objects_named(Kind::Fleet, &fleet.namespace, &fleet.name));
+        cells.is_primary()
+            && cells.shares_fleet(fleet.uid)
+            && parts.any(|part| part.sharing == Sharing::Shared)
+    };
+    fleet.is_fully_deleted() && !state.cells().is_some_and(is_held)
+}
+
 pub(super) fn remove_fleet(draft: &mut Draft, uid: FleetUid) -> DecisionResult {
-    if let Some(fleet) = draft.state().fleet(uid).filter(|fleet| fleet.is_fully_deleted()).cloned()
-    {
+    let state = draft.state();
+    if let Some(fleet) = state.fleet(uid).filter(|fleet| is_removable(state, fleet)).cloned() {
         draft.emit(&*fleet, FleetEvent::FleetRemoved {});
     }
     Ok(Outcome::Done)

@@ -15,9 +15,13 @@ use stadion_model::{
 };
 
 pub(crate) use self::{
-    apply::{create_fleet, revive_fleet, update_fleet},
+    apply::{configure_fleet, create_fleet, revive_fleet, update_fleet},
+    delete::is_removable,
     overflow::servers_to_overflow,
-    scale::{add_servers, adopt_computed_size, create_missing_servers, servers_to_create},
+    scale::{
+        add_servers, adopt_computed_size, create_missing_servers, servers_to_create,
+        set_declared_size,
+    },
     scale_down::removable_in_order,
 };
 pub use self::{

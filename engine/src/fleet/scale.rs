@@ -31,7 +31,7 @@ pub(super) fn scale_fleet(
     let fleet = &changeable.fleet;
     check_not_deleted(fleet)?;
     let listed: Vec<_> =
-        fleet.listed_locations().map(|fleet_location| fleet_location.name).collect();
+        fleet.declared_locations().map(|fleet_location| fleet_location.name).collect();
     let location = match (location, &listed[..]) {
         (None, &[only]) => only,
         (Some(named), _) if listed.contains(&named) => named,
@@ -47,7 +47,7 @@ pub(super) fn scale_fleet(
     Ok(Outcome::Done)
 }
 
-pub(super) fn set_declared_size(draft: &mut Draft, fleet: FleetUid, location: Name, to: u32) {
+pub(crate) fn set_declared_size(draft: &mut Draft, fleet: FleetUid, location: Name, to: u32) {
     let Some(fleet) = draft.state().fleet(fleet).cloned() else { return };
     let Some(from) = fleet.location(&location).map(|fleet_location| fleet_location.size.declared)
     else {

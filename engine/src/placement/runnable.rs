@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 
 use stadion_model::{
-    cluster::{AgentProfile, Cluster},
+    cluster::AgentProfile,
     home::Home,
     input::Invalid,
     name::{Name, Namespace},
     selector::Selector,
-    spec::{Declared, GameServerSpec, Manifest, Naming, Runtime, Scheduling, ServerTemplate},
+    spec::{
+        ClusterSpec, Declared, GameServerSpec, Manifest, Naming, Runtime, Scheduling,
+        ServerTemplate,
+    },
 };
 
 use crate::{decision::Draft, state::State};
@@ -59,8 +62,13 @@ pub fn unrunnable_warnings(
     let object = format!("{} {}/{name}", manifest.kind(), manifest.namespace);
     let home =
         bridge.or(manifest.cluster.as_ref()).filter(|_| !manifest.declared.chooses_clusters());
-    let workload =
-        Workload { namespace: &manifest.namespace, spec: &template.spec, home, scheduling };
+    let workload = Workload {
+        namespace: &manifest.namespace,
+        spec: &template.spec,
+        home,
+        scheduling,
+        is_bridged: bridge.is_some(),
+    };
     if locations.is_empty() {
         let cause = workload.check_clusters(state, None).err();
         return Vec::from_iter(
@@ -80,17 +88,25 @@ struct Workload<'a> {
     home: Option<&'a Name>,
     /// The fleet's scheduling. `None` for a standalone server.
     scheduling: Option<Scheduling>,
+    /// What a bridge declares stays in its own cell.
+    is_bridged: bool,
 }
 
 impl Workload<'_> {
     fn check_clusters(&self, state: &State, selector: Option<&Selector>) -> Result<(), String> {
         let selectors = Vec::from_iter(selector.into_iter().chain(&self.spec.cluster_selector));
-        let is_selected = |cluster: &&Cluster| {
-            selectors.iter().all(|selector| selector.matches(&cluster.spec.labels))
-                && self.home.is_none_or(|home| *home == cluster.name)
+        let selects = |name: &Name, spec: &ClusterSpec| {
+            selectors.iter().all(|selector| selector.matches(&spec.labels))
+                && self.home.is_none_or(|home| home == name)
         };
+        // Only the cell that has a cluster knows what its agent accepts.
+        let mut remote = state.cells().into_iter().flat_map(|cells| cells.remote_clusters());
+        let may_be_remote = !self.is_bridged && (self.home.is_some() || !selectors.is_empty());
+        if may_be_remote && remote.any(|(_, name, cluster)| selects(name, &cluster.spec)) {
+            return Ok(());
+        }
         let mut causes = BTreeMap::<String, Vec<&Name>>::new();
-        for cluster in state.clusters().filter(is_selected) {
+        for cluster in state.clusters().filter(|cluster| selects(&cluster.name, &cluster.spec)) {
             // A cluster whose agent has never connected is assumed to be able to run the server.
             match cluster.profile.as_ref().map(|profile| self.check_agent(profile)) {
                 None | Some(Ok(())) => return Ok(()),

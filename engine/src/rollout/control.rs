@@ -47,7 +47,7 @@ pub(super) fn retry_rollout(draft: &mut Draft, target: &Target) -> DecisionResul
             fleet.namespace, fleet.name
         ))
     })?;
-    let overrides = (fleet.listed_locations())
+    let overrides = (fleet.declared_locations())
         .map(|location| (location.name.clone(), location.overrides(failed).clone()));
     revise(draft, &fleet, &failed.template, &overrides.collect());
     Ok(Outcome::Done)

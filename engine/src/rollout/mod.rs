@@ -20,7 +20,7 @@ pub(crate) use self::{
     control::{accept_rollback, new_revision, revise},
     progress::next_rollout_action,
     rollback::keeps_rollback,
-    traffic::is_superseded,
+    traffic::{is_superseded, share_reached},
 };
 use crate::{
     decision::{DecisionResult, Draft, Target},

@@ -4,8 +4,10 @@
 //! A batch of commands can therefore be tried on a clone and discarded, and readers need no locks.
 
 mod apply;
+mod cells;
 mod cluster_counts;
 mod desired_pods;
+mod forwards;
 mod groups;
 mod interner;
 mod list_values;
@@ -40,12 +42,15 @@ use stadion_model::{
 
 pub(crate) use self::{
     apply::FAILED_CLUSTER_SECONDS,
+    cells::{Author, SYNCHRONIZE, author_key},
     pool::{Load, NodeKey, Pool},
     pools::{CountKey, GroupSummary, PoolFilter, PoolKey, Pools, RevisionGroup},
 };
 pub use self::{
     apply::{new_server, server_after},
+    cells::{Cells, Peer},
     desired_pods::SyncedPods,
+    forwards::{ForwardStage, Forwards, SentForward, UnconfirmedAnswer},
     interner::ServerInterner,
     objects::Objects,
     transition::Transition,
@@ -333,6 +338,8 @@ impl State {
             | Event::Token(_)
             | Event::Audit(_)
             | Event::Webhook(_)
+            | Event::Cell(_)
+            | Event::Forward(_)
             | Event::Log(_) => self.objects.apply(record),
         }
         None

@@ -25,9 +25,13 @@ use stadion_model::{
     webhook::Webhook,
 };
 
-use super::apply::{
-    apply_autoscaler_event, apply_cluster_event, apply_fleet_event, apply_policy_event,
-    apply_server_event, apply_token_event, apply_waiter_event, apply_webhook_event,
+use super::{
+    Cells,
+    apply::{
+        apply_autoscaler_event, apply_cell_event, apply_cluster_event, apply_fleet_event,
+        apply_policy_event, apply_server_event, apply_token_event, apply_waiter_event,
+        apply_webhook_event, track_for_other_cells,
+    },
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,6 +47,8 @@ pub struct Objects {
     pub webhooks: OrdMap<WebhookUid, Arc<Webhook>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub restore: Option<Restore>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cells: Option<Arc<Cells>>,
 }
 
 impl Objects {
@@ -85,6 +91,7 @@ impl Objects {
 
     /// An event for an object that is not in this set is ignored.
     pub fn apply(&mut self, record: &Record) {
+        track_for_other_cells(self, record);
         match &record.event {
             Event::Fleet(event) => apply_fleet_event(self, event, record),
             Event::Autoscaler(event) => apply_autoscaler_event(self, event, record),
@@ -94,7 +101,8 @@ impl Objects {
             Event::Cluster(event) => apply_cluster_event(self, event, record),
             Event::Token(event) => apply_token_event(self, event, record),
             Event::Webhook(event) => apply_webhook_event(self, event, record),
-            Event::Audit(AuditEvent::AccessDenied(_)) => {}
+            Event::Cell(event) => apply_cell_event(self, event, record),
+            Event::Audit(AuditEvent::AccessDenied(_)) | Event::Forward(_) => {}
             Event::Log(LogEvent::LogRestored { .. }) => {
                 self.restore = Some(Restore { position: record.position, is_freezing: true });
             }

@@ -6,19 +6,23 @@
 use std::time::Duration;
 
 use actix_web::web::Data;
+use futures::future::OptionFuture;
 use stadion_engine::{allocation::AllocationCommand, command::Command, decision::Refusal};
 use stadion_eventlog::{IdempotencyKey, Submission, SubmitError};
 use stadion_model::{
     access::Actor,
     allocation::{Allocation, AllocationRequest, DequeueReason, Wait},
+    cell::ForwardId,
     id::CommandId,
     name::Namespace,
     outcome::Outcome,
 };
 use stadion_protocol::rest::ProblemKind;
 use tokio::time::{Instant, sleep, sleep_until};
+use tokio_util::sync::CancellationToken;
 
-use crate::{App, auth::Caller, error::ApiError};
+use super::here::Asker;
+use crate::{App, error::ApiError};
 
 const RETRY: Duration = Duration::from_millis(250);
 
@@ -26,11 +30,11 @@ const RETRY: Duration = Duration::from_millis(250);
 const RETRY_LIMIT: Duration = Duration::from_secs(5);
 
 pub(super) async fn allocate_or_wait(
-    caller: &Caller,
-    namespace: &Namespace,
+    asker: &Asker<'_>,
     request: &AllocationRequest,
-    caller_key: Option<IdempotencyKey>,
+    interrupt: Option<&CancellationToken>,
 ) -> Result<Outcome, ApiError> {
+    let &Asker { caller, namespace, key: caller_key, forward, .. } = asker;
     let (app, seconds) = (&caller.app, request.wait_seconds);
     let deadline = Instant::now() + Duration::from_secs(seconds.into());
     let (key, call) =
@@ -43,17 +47,14 @@ pub(super) async fn allocate_or_wait(
         waiter,
         wait,
     };
-    let submission = Submission {
-        key: Some(key),
-        namespace: Some(namespace.clone()),
-        ..caller.submission(command)
-    };
+    let submission = Submission { key: Some(key), ..asker.submission(command) };
     let entry = QueueEntry {
         app: app.clone(),
         actor: caller.actor.clone(),
         namespace: namespace.clone(),
         key,
         call,
+        forward,
         can_retry: caller_key.is_some(),
     };
     let mut guard = AbandonOnDrop(Some(entry.clone()));
@@ -64,9 +65,10 @@ pub(super) async fn allocate_or_wait(
         let reason = tokio::select! {
             () = entry.dequeued() => DequeueReason::Served,
             () = sleep_until(deadline) => DequeueReason::TimedOut,
+            Some(()) = OptionFuture::from(interrupt.map(CancellationToken::cancelled)) => DequeueReason::CallerLeft,
             () = app.stopping.cancelled() => DequeueReason::GatewayLost,
         };
-        was_cut_short = Instant::now() + RETRY < deadline;
+        was_cut_short = reason != DequeueReason::CallerLeft && Instant::now() + RETRY < deadline;
         result = entry.leave(reason).await;
     }
     // After any other result, the request is not queued and holds no server that the caller is unaware of.
@@ -90,6 +92,7 @@ struct QueueEntry {
     namespace: Namespace,
     key: IdempotencyKey,
     call: CommandId,
+    forward: Option<ForwardId>,
     /// Whether the caller chose the key, and so can retry to learn which server it was allocated.
     can_retry: bool,
 }
@@ -128,8 +131,12 @@ impl QueueEntry {
         key: Option<IdempotencyKey>,
     ) -> Result<Outcome, SubmitError> {
         let namespace = Some(self.namespace.clone());
-        let submission =
-            Submission { key, namespace, ..Submission::new(self.actor.clone(), command) };
+        let submission = Submission {
+            key,
+            namespace,
+            forward: key.and(self.forward),
+            ..Submission::new(self.actor.clone(), command)
+        };
         let deadline = Instant::now() + RETRY_LIMIT;
         loop {
             match self.app.log.submit_internal(submission.clone()).await {

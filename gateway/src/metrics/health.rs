@@ -15,10 +15,10 @@ use stadion_model::{
     restore::Gaps,
 };
 use stadion_projector::{ReadError, archive::Retention};
-use stadion_protocol::rest::CertificateExpiry;
+use stadion_protocol::rest::{CellInfo, CellState, CertificateExpiry};
 use tokio::time::timeout;
 
-use crate::{App, expiry};
+use crate::{App, expiry, peers::cell_infos};
 
 const QUERY_LIMIT: Duration = Duration::from_secs(2);
 
@@ -30,6 +30,7 @@ pub(crate) struct HealthMetrics {
     stored: Option<Stored>,
     retention: Option<Retention>,
     certificates: Vec<CertificateExpiry>,
+    cells: Vec<CellInfo>,
 }
 
 /// What only the database knows.
@@ -92,6 +93,7 @@ impl HealthMetrics {
             stored,
             retention,
             certificates,
+            cells: cell_infos(&app.peers),
         }
     }
 
@@ -169,6 +171,48 @@ impl HealthMetrics {
         for cluster in self.state.clusters() {
             set(&connected, &[&cluster.name], cluster.agent.is_up().into())?;
         }
+        let reachable = gauge(
+            "cell_reachable",
+            "Whether another cell answers this gateway's pings",
+            &["peer"],
+        )?;
+        let cell_lag = gauge(
+            "cell_lag_seconds",
+            "How long this cell and another have lacked some of each other's changes, or been out of touch",
+            &["peer"],
+        )?;
+        let primary =
+            gauge("cell_primary", "Whether this gateway's cell is the primary", &["cell"])?;
+        let problems = gauge(
+            "cell_replication_problems",
+            "Shared objects that this gateway's cell could not take from another",
+            &["peer"],
+        )?;
+        let forwards = gauge(
+            "cell_unsettled_forwards",
+            "Allocation requests passed to another cell that are unanswered, or whose servers are still to be released",
+            &["peer"],
+        )?;
+        if let Some(cells) = self.state.several_cells() {
+            set(&primary, &[&cells.name], cells.is_primary().into())?;
+            for CellInfo { name, state, lag_seconds, .. } in
+                self.cells.iter().filter(|cell| !cell.local)
+            {
+                set(&reachable, &[name], (*state == CellState::Ready).into())?;
+                set(&cell_lag, &[name], *lag_seconds)?;
+                set(
+                    &problems,
+                    &[name],
+                    cells.peers.get(name).map_or(0, |peer| peer.problems.len()) as f64,
+                )?;
+                set(
+                    &forwards,
+                    &[name],
+                    cells.forwards.sent.values().filter(|sent| sent.to == *name).count() as f64,
+                )?;
+            }
+        }
+
         let behind = gauge(
             "webhook_lag_events",
             "Events that a webhook has not processed yet",

@@ -35,6 +35,10 @@ pub(super) fn body(operation: &str) -> Option<Value> {
         }
         "quarantine_game_server" => json!({"reason": "players report lag"}),
         "put_cluster" => json!({"labels": {"region": "eu"}}),
+        "put_cell" => json!({
+            "url": "https://us.stadion.example.com",
+            "primary": {"name": "eu", "url": "https://eu.stadion.example.com"},
+        }),
         "create_token" => {
             json!({"name": "matchmaker", "role": "allocator", "namespaces": ["default"]})
         }

@@ -4,6 +4,7 @@ mod examples;
 mod operations;
 mod schemas;
 
+use actix_web::http::Method;
 use stadion_protocol::rest::Problem;
 use utoipa::{
     OpenApi,
@@ -33,6 +34,7 @@ use utoipa_actix_web::AppExt;
         (name = "History", description = "Why it happened, how things were, and what was used"),
         (name = "Webhooks", description = "Events, sent to you"),
         (name = "Clusters", description = "Where servers run"),
+        (name = "Cells", description = "Parts of the installation, each with its own database, that work on when cut off"),
         (name = "Tokens", description = "Who may do what"),
         (name = "Probes", description = "For load balancers, Kubernetes and Prometheus"),
         (name = "Runtime", description = "For Stadion's own agents and sidecars"),
@@ -51,10 +53,19 @@ pub fn openapi() -> openapi::OpenApi {
         schemas::refine(name, schema);
     }
     for (path, item) in &mut spec.paths.paths {
-        let methods =
-            [&mut item.get, &mut item.put, &mut item.post, &mut item.patch, &mut item.delete];
-        for operation in methods.into_iter().flatten() {
+        let methods = [
+            (Method::GET, &mut item.get),
+            (Method::PUT, &mut item.put),
+            (Method::POST, &mut item.post),
+            (Method::PATCH, &mut item.patch),
+            (Method::DELETE, &mut item.delete),
+        ];
+        for (method, operation) in methods {
+            let Some(operation) = operation else { continue };
             operations::complete(operation, path.starts_with("/v1/") || path == "/metrics");
+            if crate::dispatch::takes_cell(&method, path) {
+                operations::add_cell(operation);
+            }
         }
     }
     spec

@@ -1,8 +1,10 @@
 //! Adds the security scheme, error responses and examples that many operations share.
 
 use utoipa::openapi::{
-    Content, Header, Object, Ref, RefOr, Response, Schema, Type, path::Operation,
-    request_body::RequestBody, security::SecurityRequirement,
+    Content, Header, Object, Ref, RefOr, Required, Response, Schema, Type,
+    path::{Operation, ParameterBuilder, ParameterIn},
+    request_body::RequestBody,
+    security::SecurityRequirement,
 };
 
 use super::examples;
@@ -14,7 +16,7 @@ const EVERYWHERE: [(&str, &str); 5] = [
     ("403", "The token's role or namespaces do not allow this"),
     ("422", "A parameter or field is not valid; `errors` names each"),
     ("500", "Stadion failed; its own log says why"),
-    ("503", "Overloaded, or the database is unavailable; see `Retry-After`"),
+    ("503", "Overloaded, or the database or a cell is unavailable; see `Retry-After`"),
 ];
 const WITH_A_BODY: [(&str, &str); 3] = [
     ("400", "The body broke off"),
@@ -44,6 +46,19 @@ pub(super) fn complete(operation: &mut Operation, needs_token: bool) {
     {
         describe_body(id, body);
     }
+}
+
+/// `dispatch` reads this parameter, so no handler declares it.
+pub(super) fn add_cell(operation: &mut Operation) {
+    let cell = ParameterBuilder::new()
+        .name("cell")
+        .parameter_in(ParameterIn::Query)
+        .required(Required::False)
+        .description(Some(
+            "Ask only this cell. Without it, the request goes to whichever cells it concerns.",
+        ))
+        .schema(Some(Object::with_type(Type::String)));
+    operation.parameters.get_or_insert_default().push(cell.build().into());
 }
 
 fn describe_problem(status: &str, response: &mut Response) {

@@ -15,7 +15,9 @@ use stadion_model::{
 };
 use stadion_protocol::{
     documents::Parsed,
-    rest::{AllocationPolicy, ApplyResult, Fleet, FleetAutoscaler, GameServer},
+    rest::{
+        AllocationPolicy, ApplyResult, Fleet, FleetAutoscaler, GameServer, MISSING_CELLS_HEADER,
+    },
 };
 use utoipa::{IntoParams, ToSchema};
 
@@ -23,6 +25,7 @@ use super::params::{File, ObjectPath};
 use crate::{
     auth::Caller,
     body,
+    dispatch::apply_across_cells,
     error::{ApiError, Reply},
     input::{self, Nothing, Params, parsed},
 };
@@ -96,8 +99,23 @@ pub(super) async fn apply(
     let ParsedBody { manifests, skipped, warnings } =
         read(&caller, &request, payload, namespace, cluster).await?;
     let dry_run = dry_run.unwrap_or_default();
-    let items = submit(&caller, manifests, Precondition::None, dry_run).await?;
-    Ok(HttpResponse::Ok().json(ApplyResult { items, skipped, warnings, dry_run }))
+    let cells = caller.app.log.read(|state| state.several_cells().cloned());
+    let mut response = HttpResponse::Ok();
+    let items = match cells.filter(|_| !caller.is_for_this_cell) {
+        None => submit(&caller, manifests, Precondition::None, dry_run).await?,
+        Some(cells) => {
+            check_namespaces(&caller, &manifests)?;
+            let items = apply_across_cells(&caller, &cells, manifests, dry_run).await?;
+            let away =
+                caller.app.peers.all().into_iter().filter_map(|peer| peer.check_reachable().err());
+            let away = Vec::from_iter(away.map(|error| error.cell.to_string()));
+            if !away.is_empty() {
+                response.insert_header((MISSING_CELLS_HEADER, away.join(",")));
+            }
+            items
+        }
+    };
+    Ok(response.json(ApplyResult { items, skipped, warnings, dry_run }))
 }
 
 struct ParsedBody {
@@ -161,15 +179,18 @@ pub(super) async fn put(
     Ok(response)
 }
 
-async fn submit(
+fn check_namespaces(caller: &Caller, manifests: &[Manifest]) -> Result<(), ApiError> {
+    let mut namespaces = manifests.iter().flat_map(Manifest::namespaces);
+    namespaces.try_for_each(|namespace| caller.may_in(Action::Operate, namespace))
+}
+
+pub(super) async fn submit(
     caller: &Caller,
     manifests: Vec<Manifest>,
     precondition: Precondition,
     dry_run: bool,
 ) -> Result<Vec<Applied>, ApiError> {
-    for namespace in manifests.iter().flat_map(Manifest::namespaces) {
-        caller.may_in(Action::Operate, namespace)?;
-    }
+    check_namespaces(caller, &manifests)?;
     match caller.submit(Command::Apply { manifests, precondition, dry_run }).await? {
         Outcome::Applied(items) => Ok(items),
         other => Err(ApiError::internal(other)),

@@ -8,7 +8,7 @@ use stadion_engine::{
     access::AccessCommand,
     cluster::ClusterCommand,
     decision::Refusal,
-    listing::{self, Selection},
+    listing::{self, Listing, Selection},
     state::State,
 };
 use stadion_model::{
@@ -106,9 +106,8 @@ pub(super) async fn list_regions(
     let clusters = listing::clusters(&state, &all).items;
     let mut items = Region::of(clusters.iter().map(|(_, cluster)| &**cluster));
     items.retain(|region| Some(region.name.as_str()) > cursor.as_deref());
-    let next = items.get(limit).and(items.get(limit - 1)).map(|last| last.name.clone());
-    items.truncate(limit);
-    Ok(HttpResponse::Ok().json(Page { items, next }))
+    let regions = items.into_iter().map(|region| (region.name.clone(), region));
+    page(&caller, Listing::first(limit, regions), Some)
 }
 
 /// Register or change a cluster

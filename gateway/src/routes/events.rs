@@ -39,7 +39,7 @@ enum Direction {
 #[derive(ToSchema)]
 #[expect(dead_code, reason = "it is only for the description")]
 struct StreamMessage {
-    /// The event's position.
+    /// The event's position or, with several cells, a position for each: `eu:120,us:98`.
     id: String,
     /// An `Event`, as JSON.
     data: String,
@@ -49,10 +49,11 @@ struct StreamMessage {
 #[serde(default, rename_all = "camelCase")]
 #[into_params(parameter_in = Query)]
 pub(super) struct EventQuery {
-    /// Only events after this position.
+    /// Only events after this position. With several cells it is a position of the cell that answers, and other cells'
+    /// events follow from the time of that event. To give a position for each cell, use `cursor`.
     #[serde(deserialize_with = "parsed")]
     after: Option<u64>,
-    /// The `next` of the page before.
+    /// The `next` of the page before, the `id` of a stream's message, or the `cursor` of `/v1/status`.
     #[serde(deserialize_with = "parsed")]
     #[param(value_type = Option<String>)]
     cursor: Option<u64>,
@@ -192,7 +193,8 @@ fn last_event_id(request: &HttpRequest) -> Result<Option<u64>, Invalid> {
 /// Read the log
 ///
 /// Oldest first. With `Accept: text/event-stream` the answer goes on as events happen; each
-/// message's `id` is its position, and `Last-Event-ID` resumes.
+/// message's `id` is its position, and `Last-Event-ID` resumes. With several cells, a message of the type
+/// `missingCells` says which of them the stream lacks for now.
 #[utoipa::path(
     tag = "Events",
     params(
@@ -250,5 +252,5 @@ pub(super) async fn list_events(
     };
     let items = found.records.into_iter().map(EventInfo::try_from).collect::<Result<_, _>>()?;
     let next = found.has_more.then(|| found.searched_to.to_string());
-    caller.show(&mut HttpResponse::Ok(), &Page { items, next })
+    caller.show(&mut HttpResponse::Ok(), &Page::new(items, next))
 }

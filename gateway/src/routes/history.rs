@@ -292,7 +292,11 @@ pub(super) async fn get_usage(
         span.ok_or_else(|| Invalid::field("since", "must be before until, by at most 1500 steps"))?;
     let step_seconds = span.step_minutes * 60;
     if is_archived {
-        return Ok(HttpResponse::Ok().json(Usage { step_seconds, series: Vec::new() }));
+        return Ok(HttpResponse::Ok().json(Usage {
+            step_seconds,
+            series: Vec::new(),
+            missing_cells: Vec::new(),
+        }));
     }
     let scope = namespace.map_or(caller.scope.clone(), |only| Scope(Some([only].into())));
     let [by_fleet, by_cluster] =
@@ -305,5 +309,9 @@ pub(super) async fn get_usage(
             names.map(|name| Some(name).filter(|name| !name.is_empty()));
         UsageSeries { namespace, fleet, cluster, points: span.points(&ticks, Timestamp::now()) }
     });
-    Ok(HttpResponse::Ok().json(Usage { step_seconds, series: series.collect() }))
+    Ok(HttpResponse::Ok().json(Usage {
+        step_seconds,
+        series: series.collect(),
+        missing_cells: Vec::new(),
+    }))
 }

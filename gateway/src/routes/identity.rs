@@ -36,5 +36,5 @@ pub(super) async fn list_namespaces(caller: Caller, _: Params<Nothing>) -> Reply
     caller.may(Action::Read)?;
     let all = listing::namespaces(&caller.latest_state().await?).into_iter();
     let items = all.filter(|name| caller.scope.covers(name)).map(|name| NamespaceInfo { name });
-    Ok(HttpResponse::Ok().json(Page { items: items.collect(), next: None }))
+    Ok(HttpResponse::Ok().json(Page::new(items.collect(), None)))
 }

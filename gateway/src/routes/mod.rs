@@ -5,6 +5,7 @@ pub(crate) mod allocator;
 mod apply;
 mod autoscalers;
 mod bridge;
+mod cells;
 mod clusters;
 mod drains;
 mod events;
@@ -13,6 +14,7 @@ mod game_servers;
 mod history;
 mod identity;
 mod params;
+pub(crate) mod peer;
 mod policies;
 mod probes;
 mod rollouts;
@@ -79,6 +81,13 @@ pub(crate) fn configure(config: &mut ServiceConfig) {
         .service(clusters::delete_cluster)
         .service(clusters::rotate_cluster_token)
         .service(clusters::list_regions)
+        .service(cells::list_cells)
+        .service(cells::get_cell)
+        .service(cells::put_cell)
+        .service(cells::delete_cell)
+        .service(cells::rotate_cell_credential)
+        .service(cells::revoke_cell)
+        .service(cells::promote_cell)
         .service(identity::whoami)
         .service(identity::list_namespaces)
         .service(tokens::list_tokens)

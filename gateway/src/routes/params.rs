@@ -13,7 +13,6 @@ use stadion_model::{
     name::{Name, Namespace},
     spec::Kind,
 };
-use stadion_protocol::rest::Page;
 use utoipa::{
     IntoParams, ToSchema,
     openapi::path::{Parameter, ParameterIn},
@@ -181,15 +180,26 @@ pub(super) fn page<T, U: Serialize>(
     mut show: impl FnMut(T) -> Option<U>,
 ) -> Reply {
     let (mut listed, mut items, mut bytes, mut last) = (listed.into_iter(), Vec::new(), 0, None);
+    let mut cursors = Vec::new();
     while bytes < PAGE_BYTES
         && let Some((cursor, item)) = listed.next()
     {
-        last = Some(cursor);
+        let cursor = last.insert(cursor);
         let Some(shown) = show(item) else { continue };
         let text = caller.json(&shown)?;
         bytes += text.len();
         items.push(RawValue::from_string(text)?);
+        cursors.extend(caller.is_for_this_cell.then(|| cursor.clone()));
     }
     let next = last.filter(|_| has_more || listed.next().is_some());
-    Ok(HttpResponse::Ok().json(Page { items, next }))
+    Ok(HttpResponse::Ok().json(CellPage { items, next, cursors }))
+}
+
+/// A [`stadion_protocol::rest::Page`]. If it is to be merged with other cells' pages, it has each item's cursor too.
+#[derive(Serialize)]
+struct CellPage {
+    items: Vec<Box<RawValue>>,
+    next: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    cursors: Vec<String>,
 }

@@ -12,6 +12,7 @@ use crate::{
     expiry,
     input::{Nothing, Params},
     metrics::{HealthMetrics, scrape},
+    peers::head_cursor,
 };
 
 /// The version, the projector's lag, and what is about to expire
@@ -37,12 +38,14 @@ pub(super) async fn get_status(caller: Caller, _: Params<Nothing>) -> Reply {
         .tokens
         .values()
         .filter(|token| token.is_near_expiry(now) && is_visible(token));
+    let position = history.head().await?;
     Ok(HttpResponse::Ok().json(SystemStatus {
         format_level: caller.app.log.format_level(),
         certificates: expiry::certificates(&caller.app).await,
         expiring_tokens: expiring.take(MAX_PAGE).map(|token| Token::clone(token).into()).collect(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
-        position: history.head().await?,
+        position,
+        cursor: head_cursor(&caller.app.peers, position),
         projected_position,
         projector_lag_seconds,
         archived_position: history.horizon().await?,

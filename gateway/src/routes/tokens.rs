@@ -131,7 +131,7 @@ pub(super) async fn list_token_descendants(
         .filter(|token| caller.scope.includes(&token.namespaces));
     let mut items = Vec::from_iter(visible.map(|token| TokenInfo::from((**token).clone())));
     items.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok(HttpResponse::Ok().json(Page { items, next: None }))
+    Ok(HttpResponse::Ok().json(Page::new(items, None)))
 }
 
 #[derive(Default, Deserialize, IntoParams)]

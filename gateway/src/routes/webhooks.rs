@@ -3,8 +3,10 @@
 use actix_web::{
     HttpRequest, HttpResponse, HttpResponseBuilder, delete, get, post, put, web::Payload,
 };
-use serde::Deserialize;
-use stadion_engine::{command::Command, decision::Refusal, webhook::WebhookChange};
+use serde::{Deserialize, Serialize};
+use stadion_engine::{
+    command::Command, decision::Refusal, listing::Listing, webhook::WebhookChange,
+};
 use stadion_eventlog::{LogError, subscriptions};
 use stadion_model::{
     access::Action,
@@ -18,7 +20,10 @@ use stadion_model::{
 use stadion_protocol::rest::{Page, WebhookInfo, WebhookReplay, WebhookRotation, WebhookStatus};
 use utoipa::IntoParams;
 
-use super::{clusters::ClusterPath as WebhookPath, params::Conditional};
+use super::{
+    clusters::ClusterPath as WebhookPath,
+    params::{Conditional, page},
+};
 use crate::{
     auth::Caller,
     body,
@@ -36,7 +41,13 @@ async fn all(caller: &Caller) -> Result<Vec<(Webhook, WebhookInfo)>, ApiError> {
             (webhook.clone(), progress.get(&webhook.uid)?);
         let (position, failures) = (progress.position, progress.failures);
         let lag = progress.lag(state.position(), &gaps).cast_signed();
-        let status = WebhookStatus { position, lag, failures, earlier_secret_until: overlap_until };
+        let status = WebhookStatus {
+            position,
+            lag,
+            failures,
+            earlier_secret_until: overlap_until,
+            cells: Vec::new(),
+        };
         Some((webhook.clone(), WebhookInfo { name, uid, created_at, spec, status, secret: None }))
     };
     let mut all =
@@ -88,12 +99,13 @@ pub(super) struct PageQuery {
     cursor: Option<i64>,
 }
 
-/// `rows` has each item's cursor, and one more than `limit` if there is another page.
-fn page<T>(mut rows: Vec<(i64, T)>, Limit(limit): Limit) -> Page<T> {
-    let has_more = rows.len() > limit;
-    rows.truncate(limit);
-    let next = rows.last().filter(|_| has_more).map(|(cursor, _)| cursor.to_string());
-    Page { items: rows.into_iter().map(|(_, item)| item).collect(), next }
+/// `rows` has each item's cursor, and more than `limit` if there is another page.
+fn numbered_page<T: Serialize>(
+    caller: &Caller,
+    rows: impl Iterator<Item = (i64, T)>,
+    Limit(limit): Limit,
+) -> Reply {
+    page(caller, Listing::first(limit, rows.map(|(cursor, item)| (cursor.to_string(), item))), Some)
 }
 
 /// List webhooks
@@ -105,10 +117,7 @@ pub(super) async fn list_webhooks(
 ) -> Reply {
     caller.may_everywhere(Action::Administer)?;
     let numbered = (0..).zip(all(&caller).await?.into_iter().map(|(_, info)| info));
-    Ok(HttpResponse::Ok().json(page(
-        numbered.filter(|(index, _)| Some(*index) > query.cursor).collect(),
-        query.limit,
-    )))
+    numbered_page(&caller, numbered.filter(|(index, _)| Some(*index) > query.cursor), query.limit)
 }
 
 /// Get a webhook
@@ -261,5 +270,5 @@ pub(super) async fn list_webhook_deliveries(
         query.limit.0 + 1,
     )
     .await?;
-    Ok(HttpResponse::Ok().json(page(rows, query.limit)))
+    numbered_page(&caller, rows.into_iter(), query.limit)
 }

@@ -20,8 +20,8 @@ pub use self::{
     placement::{Criterion, Latency, Placement, PlacementSpec, Score},
     policy::{AllocationPolicy, MAX_POLICIES},
     request::{
-        AllocationRequest, AllocationSpec, MAX_MATCH_ID, MAX_SELECTORS, MultiClusterSetting,
-        POLICY_SELECTOR,
+        AllocationRequest, AllocationSpec, CellStep, MAX_MATCH_ID, MAX_SELECTORS,
+        MultiClusterSetting, POLICY_SELECTOR,
     },
     selector::{CounterSelector, ListSelector, PlayerSelector, SelectableState, ServerSelector},
     waiter::{

@@ -7,10 +7,9 @@ use utoipa::ToSchema;
 
 use super::explanation::ExclusionReason;
 use crate::{
-    cluster::Cluster,
     input::{Field, Invalid, checked},
     name::label_value,
-    spec::Cost,
+    spec::{ClusterSpec, Cost},
 };
 
 const MAX_REGIONS: usize = 100;
@@ -156,11 +155,11 @@ impl Placement {
         })
     }
 
-    pub fn latency(&self, cluster: &Cluster) -> Option<Latency> {
+    pub fn latency(&self, cluster: &ClusterSpec) -> Option<Latency> {
         self.latencies.get(cluster.region()?)?.latency
     }
 
-    pub fn score(&self, cluster: &Cluster) -> Result<Score, ExclusionReason> {
+    pub fn score(&self, cluster: &ClusterSpec) -> Result<Score, ExclusionReason> {
         let region = cluster.region();
         let rank = self.regions.iter().position(|listed| Some(listed.as_str()) == region);
         let rank =
@@ -175,12 +174,12 @@ impl Placement {
             Criterion::Regions => [rank, 0, 0],
             Criterion::WorstLatency => [worst, mean, rank],
             Criterion::MeanLatency => [mean, worst, rank],
-            Criterion::Cost => [cluster.spec.cost.map_or(u64::MAX, Cost::millionths), worst, rank],
+            Criterion::Cost => [cluster.cost.map_or(u64::MAX, Cost::millionths), worst, rank],
         })
     }
 
     /// Explains the cluster's score under the criterion `by`.
-    pub fn describe(&self, cluster: &Cluster) -> String {
+    pub fn describe(&self, cluster: &ClusterSpec) -> String {
         let (region, latency) = (cluster.region(), self.latency(cluster).unwrap_or_default());
         match self.by {
             Criterion::Regions => {
@@ -190,7 +189,7 @@ impl Placement {
             }
             Criterion::WorstLatency => format!("its worst latency is {} ms", latency.worst_ms),
             Criterion::MeanLatency => format!("its mean latency is {} ms", latency.mean_ms),
-            Criterion::Cost => match cluster.spec.cost {
+            Criterion::Cost => match cluster.cost {
                 Some(cost) => format!("its cost is {}", f64::from(cost)),
                 None => "it has no cost, which ranks it last".to_owned(),
             },

@@ -10,6 +10,7 @@ use super::{
     MAX_KEYS,
     actions::{CounterAction, ListAction},
     placement::{Placement, PlacementSpec},
+    policy::AllocationPolicy,
     selector::ServerSelector,
     waiter::{MAX_WAIT_SECONDS, MAX_WAITING_BYTES},
 };
@@ -124,9 +125,21 @@ pub struct AllocationRequest {
     /// The caller's home cluster. It comes from the caller's credential, never from the request's body.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub home: Option<Name>,
+    /// Added after the request has been identified under its key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cell_step: Option<Box<CellStep>>,
     /// Not serialized, so that a retry that waits only for the remaining time is the same request.
     #[serde(skip)]
     pub wait_seconds: u32,
+}
+
+/// What one cell is asked, when a request goes through the clusters of several.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CellStep {
+    /// The cell's clusters that rank below a cluster of another cell, which must be tried first.
+    pub deferred: Vec<Name>,
+    /// The policies that lead to the cell's clusters, in the order that was drawn. Empty if none is followed.
+    pub policies: Vec<AllocationPolicy>,
 }
 
 #[derive(Default, Deserialize)]
@@ -217,6 +230,7 @@ impl AllocationRequest {
             count: spec.count,
             claim_seconds: spec.claim_seconds,
             home: None,
+            cell_step: None,
             wait_seconds: spec.wait_seconds,
         };
         let is_small =

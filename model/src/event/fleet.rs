@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    cell::Versions,
     drain::DrainNotice,
     fleet::Revision,
     home::Home,
@@ -75,4 +76,8 @@ pub enum FleetEvent {
     ManagerChanged { manager: Manager },
     /// The fleet got a home cluster, or with null lost it.
     FleetHomeChanged { home: Option<Home> },
+    /// The fleet is shared between cells. These of its locations lie in other cells, which are named.
+    FleetLocationsAssigned { remote: BTreeMap<Name, Name> },
+    /// The shared fleet took these settings from another cell.
+    FleetSynchronized { versions: Versions },
 }

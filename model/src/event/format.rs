@@ -74,7 +74,9 @@ fn needs_level_2(event: &Event) -> bool {
         Event::Policy(PolicyEvent::AllocationPolicyDeclared { manager, .. }) => {
             *manager != Manager::Api
         }
-        Event::Fleet(
+        // Every other event of cells follows `CellJoined`.
+        Event::Cell(_)
+        | Event::Fleet(
             FleetEvent::FleetRevived {}
             | FleetEvent::FleetOverridden { .. }
             | FleetEvent::FleetOverrideEnded {}

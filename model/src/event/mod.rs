@@ -3,9 +3,11 @@
 
 mod audit;
 mod autoscaler;
+mod cell;
 mod cluster;
 mod fleet;
 mod format;
+mod forward;
 mod log;
 mod policy;
 mod record;
@@ -25,9 +27,11 @@ use self::format::downgrade_to_level_1;
 pub use self::{
     audit::{AuditEvent, Denial},
     autoscaler::AutoscalerEvent,
+    cell::CellEvent,
     cluster::ClusterEvent,
     fleet::FleetEvent,
     format::FORMAT_LEVEL,
+    forward::ForwardEvent,
     log::LogEvent,
     policy::PolicyEvent,
     record::Record,
@@ -52,6 +56,8 @@ pub enum Event {
     Audit(AuditEvent),
     Webhook(WebhookEvent),
     Log(LogEvent),
+    Cell(CellEvent),
+    Forward(ForwardEvent),
 }
 
 impl Event {
@@ -68,6 +74,8 @@ impl Event {
             Self::Audit(event) => event.into(),
             Self::Webhook(event) => event.into(),
             Self::Log(event) => event.into(),
+            Self::Cell(event) => event.into(),
+            Self::Forward(event) => event.into(),
         }
     }
 
@@ -84,6 +92,8 @@ impl Event {
             AuditEvent::VARIANTS,
             WebhookEvent::VARIANTS,
             LogEvent::VARIANTS,
+            CellEvent::VARIANTS,
+            ForwardEvent::VARIANTS,
         ];
         by_entity.into_iter().flatten().copied().collect()
     }

@@ -9,9 +9,10 @@ use serde_json::value::RawValue;
 use strum::VariantNames;
 
 use super::{
-    Event, audit::AuditEvent, autoscaler::AutoscalerEvent, cluster::ClusterEvent,
-    fleet::FleetEvent, log::LogEvent, policy::PolicyEvent, record::Record, server::ServerEvent,
-    subject::Subject, token::TokenEvent, waiter::WaiterEvent, webhook::WebhookEvent,
+    Event, audit::AuditEvent, autoscaler::AutoscalerEvent, cell::CellEvent, cluster::ClusterEvent,
+    fleet::FleetEvent, forward::ForwardEvent, log::LogEvent, policy::PolicyEvent, record::Record,
+    server::ServerEvent, subject::Subject, token::TokenEvent, waiter::WaiterEvent,
+    webhook::WebhookEvent,
 };
 use crate::{access::Actor, cause::Cause, id::Position};
 
@@ -60,6 +61,8 @@ impl StoredEvent {
             kind if AuditEvent::VARIANTS.contains(&kind) => self.read().map(Event::Audit),
             kind if WebhookEvent::VARIANTS.contains(&kind) => self.read().map(Event::Webhook),
             kind if LogEvent::VARIANTS.contains(&kind) => self.read().map(Event::Log),
+            kind if CellEvent::VARIANTS.contains(&kind) => self.read().map(Event::Cell),
+            kind if ForwardEvent::VARIANTS.contains(&kind) => self.read().map(Event::Forward),
             kind => Err(Error::custom(format_args!("unknown event type {kind}"))),
         }
     }

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::access::{Issuer, Token};
+use crate::{
+    access::{Issuer, Token},
+    cell::Revocation,
+};
 
 #[derive(
     Clone, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr, strum::VariantNames,
@@ -20,6 +23,8 @@ pub enum TokenEvent {
     TokenIssuerRecorded { issuer: Issuer },
     /// The token was revoked.
     TokenRevoked {},
+    /// A revocation was recorded, to be passed on to the other cells.
+    TokenRevocationRecorded(Revocation),
     /// The token expired.
     TokenExpired {},
 }

@@ -23,6 +23,7 @@ pub enum ConditionKind {
     Shelved,
     Quarantined,
     Replacing,
+    CellMissing,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

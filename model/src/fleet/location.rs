@@ -117,13 +117,18 @@ impl<'a> FleetLocation<'a> {
             _ => revision.locations.get(self.name).unwrap_or(LocationOverrides::NONE),
         }
     }
+    pub fn is_remote(self) -> bool {
+        self.fleet.remote_locations.contains_key(self.name)
+    }
+
+    /// Whether the manifest lists the location, and it lies in this cell.
     pub fn is_listed(self) -> bool {
-        self.fleet.settings.lists(self.name)
+        self.fleet.settings.lists(self.name) && !self.is_remote()
     }
 
     pub fn selects(self, cluster: &Cluster) -> bool {
         match self.fleet.settings.locations.get(self.name) {
-            Some(selector) => selector.matches(&cluster.spec.labels),
+            Some(selector) => !self.is_remote() && selector.matches(&cluster.spec.labels),
             None => {
                 self.is_listed()
                     && self.fleet.home.as_ref().is_none_or(|home| home.name == cluster.name)
@@ -133,7 +138,7 @@ impl<'a> FleetLocation<'a> {
 
     /// How many live servers the location should have.
     pub fn target(self) -> u32 {
-        if self.fleet.drain.is_some() {
+        if self.fleet.drain.is_some() || self.is_remote() {
             0
         } else {
             self.size.computed.unwrap_or(self.size.declared)

@@ -69,6 +69,9 @@ pub struct Fleet {
     pub settings: FleetSettings,
     /// A fleet that lists no locations has the one location `default`.
     pub locations: BTreeMap<Name, LocationState>,
+    /// The locations of a shared fleet that lie in other cells, each with its cell. They have no servers here.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub remote_locations: BTreeMap<Name, Name>,
     /// When each cluster last failed to start one of the fleet's servers, if it has started none since.
     #[serde(rename = "turnedAway")]
     pub failed_clusters: BTreeMap<ClusterUid, Timestamp>,
@@ -189,6 +192,12 @@ impl Fleet {
         self.locations.iter().map(|(name, state)| FleetLocation { fleet: self, name, state })
     }
 
+    /// The locations that the manifest lists, in whichever cell.
+    pub fn declared_locations(&self) -> impl Iterator<Item = FleetLocation<'_>> {
+        self.all_locations().filter(|location| self.settings.lists(location.name))
+    }
+
+    /// The declared locations that lie in this cell.
     pub fn listed_locations(&self) -> impl Iterator<Item = FleetLocation<'_>> {
         self.all_locations().filter(|location| location.is_listed())
     }

@@ -23,7 +23,7 @@ const GRACE_SECONDS: u32 = 60;
 const SPILL_SECONDS: u32 = 30;
 
 /// The fields that a `GET` adds. They are ignored, so that its answer can be edited and sent back.
-const READ_ONLY: [&str; 4] = ["name", "uid", "createdAt", "status"];
+const READ_ONLY: [&str; 5] = ["name", "uid", "cell", "createdAt", "status"];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -99,6 +99,10 @@ impl ClusterSpec {
             members.retain(|key, _| !READ_ONLY.contains(&key.as_str()));
         }
         checked(|at| decode::<Self>(body, at).inspect(|spec| spec.check(at)))
+    }
+
+    pub fn region(&self) -> Option<&str> {
+        self.labels.get(REGION_LABEL).map(AsRef::as_ref)
     }
 
     pub fn grants_bridge(&self, namespace: &Namespace) -> bool {

@@ -21,7 +21,8 @@ pub const MAX_DOCUMENTS: usize = 5000;
 const KINDS: &str = "Fleet, GameServer, FleetAutoscaler or GameServerAllocationPolicy";
 
 /// What an API server adds to an object's metadata.
-const RECORDED: [&str; 11] = [
+const RECORDED: [&str; 13] = [
+    "cell",
     "creationTimestamp",
     "deletionGracePeriodSeconds",
     "deletionTimestamp",
@@ -32,6 +33,7 @@ const RECORDED: [&str; 11] = [
     "ownerReferences",
     "resourceVersion",
     "selfLink",
+    "shared",
     "uid",
 ];
 

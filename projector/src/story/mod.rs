@@ -194,6 +194,7 @@ pub fn image_of(template: &ServerTemplate) -> Option<String> {
 pub fn timeline_entry(record: &Record) -> TimelineEntry {
     let (kind, actor) = (record.event.kind().to_owned(), record.actor.name.clone());
     TimelineEntry {
+        cell: None,
         position: record.position,
         time: record.time,
         kind,

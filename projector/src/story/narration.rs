@@ -31,6 +31,8 @@ pub fn narrate(record: &Record) -> String {
         | Event::Token(_)
         | Event::Webhook(_)
         | Event::Audit(_)
+        | Event::Cell(_)
+        | Event::Forward(_)
         | Event::Log(_) => record.event.kind().into(),
     }
 }
@@ -163,6 +165,8 @@ fn narrate_fleet(event: &FleetEvent, record: &Record) -> String {
         FleetEvent::FleetRollbackAccepted { .. }
         | FleetEvent::FleetLocationAdded { .. }
         | FleetEvent::FleetSizeHandedBack { .. }
+        | FleetEvent::FleetLocationsAssigned { .. }
+        | FleetEvent::FleetSynchronized { .. }
         | FleetEvent::ManagerChanged { .. } => record.event.kind().into(),
     }
 }

@@ -33,10 +33,14 @@ impl<'a> Allocated<'a> {
 
 /// What an allocation request would get now.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Forecast {
     /// Empty if the request would be refused, or would wait.
     pub servers: Vec<Candidate>,
     pub explanation: Explanation,
+    /// The cells that could not be reached, and so are missing from this answer. Left out if there are none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing_cells: Vec<Name>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -57,7 +61,7 @@ impl Forecast {
                 allocated;
             Candidate { game_server_name, fleet, cluster, region, address, ports }
         });
-        Self { servers: servers.collect(), explanation }
+        Self { servers: servers.collect(), explanation, missing_cells: Vec::new() }
     }
 }
 

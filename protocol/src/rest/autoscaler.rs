@@ -46,6 +46,9 @@ pub struct AutoscalerStatus {
     /// When a delayed scale-down is due.
     pub scale_down_time: Option<Timestamp>,
     pub locations: Vec<LocalScaling>,
+    /// The cells that could not be reached, and so are missing from this answer. Left out if there are none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing_cells: Vec<Name>,
 }
 
 /// An autoscaler's status in one of the fleet's locations.
@@ -101,6 +104,7 @@ impl AutoscalerStatus {
             scale_down_time: statuses()
                 .find_map(|status| status.hold?.since.checked_add(delay).ok()),
             locations: locations.collect(),
+            missing_cells: Vec::new(),
         }
     }
 }

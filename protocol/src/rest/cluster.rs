@@ -25,6 +25,10 @@ use super::ServerCounts;
 pub struct ClusterInfo {
     pub name: Name,
     pub uid: ClusterUid,
+    /// The cell that it belongs to, if there are several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub cell: Option<Name>,
     pub created_at: Timestamp,
     #[schema(value_type = BTreeMap<String, String>)]
     pub labels: Labels,

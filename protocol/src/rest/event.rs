@@ -8,6 +8,7 @@ use stadion_model::{
     cause::Cause,
     event::{Record, Subject},
     id::Position,
+    name::Name,
     spec::pod_template::REDACTED,
 };
 use utoipa::ToSchema;
@@ -15,6 +16,10 @@ use utoipa::ToSchema;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[schema(as = Event)]
 pub struct EventInfo {
+    /// The cell in whose log `position` is, if there are several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub cell: Option<Name>,
     pub position: Position,
     pub time: Timestamp,
     #[serde(rename = "type")]
@@ -36,6 +41,7 @@ impl TryFrom<Record> for EventInfo {
         let Record { position, schema, time, actor, cause, subject, event } = record;
         let data = serde_json::to_value(&event)?["data"].take();
         Ok(Self {
+            cell: None,
             position,
             time,
             kind: event.kind().to_owned(),

@@ -29,6 +29,9 @@ pub struct AsItWas<T> {
 pub struct Usage {
     pub step_seconds: i64,
     pub series: Vec<UsageSeries>,
+    /// The cells that could not be reached, and so are missing from this answer. Left out if there are none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing_cells: Vec<Name>,
 }
 
 /// `namespace`, `fleet` and `cluster` are each null if they do not apply, or if the series are not grouped by
@@ -68,6 +71,18 @@ pub struct WebhookStatus {
     pub failures: u32,
     /// Until when deliveries are also signed with the previous secret.
     pub earlier_secret_until: Option<Timestamp>,
+    /// If there are several cells, each delivers its own events. `lag` is then their sum, `failures` their maximum,
+    /// and `position` is the primary's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cells: Vec<WebhookCellStatus>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct WebhookCellStatus {
+    pub cell: Name,
+    pub position: Position,
+    pub lag: i64,
+    pub failures: u32,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]

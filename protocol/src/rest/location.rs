@@ -8,6 +8,10 @@ use utoipa::ToSchema;
 #[serde(rename_all = "camelCase")]
 pub struct LocationStatus {
     pub name: Name,
+    /// The cell in which it lies, if the fleet is shared between cells.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub cell: Option<Name>,
     pub desired_replicas: u32,
     #[serde(flatten)]
     pub servers: ServerCounts,

@@ -2,6 +2,7 @@
 
 mod allocation;
 mod autoscaler;
+mod cell;
 mod cluster;
 mod counts;
 mod event;
@@ -15,17 +16,22 @@ mod story;
 mod token;
 
 use serde::{Deserialize, Serialize};
-use stadion_model::{id::Position, outcome::Applied, spec::Skipped};
+use stadion_model::{id::Position, name::Name, outcome::Applied, spec::Skipped};
 use utoipa::ToSchema;
 
 pub use self::{
     allocation::{Allocated, AllocationPolicy, Candidate, Forecast},
     autoscaler::{AutoscalerStatus, FleetAutoscaler},
+    cell::{
+        CellCursors, CellInfo, CellRequest, CellState, MISSING_CELLS_EVENT, MISSING_CELLS_HEADER,
+        MissingCells, PrimaryCell,
+    },
     cluster::{ClusterInfo, ClusterStatus, Region},
     counts::{FleetTotal, FleetTotals, PlayerStatus},
     event::{EventInfo, redact_secrets},
     history::{
-        AsItWas, Usage, UsageSeries, WebhookInfo, WebhookReplay, WebhookRotation, WebhookStatus,
+        AsItWas, Usage, UsageSeries, WebhookCellStatus, WebhookInfo, WebhookReplay,
+        WebhookRotation, WebhookStatus,
     },
     location::{ClusterShare, LocationStatus, ServerCounts},
     problem::{Problem, ProblemKind},
@@ -44,11 +50,21 @@ pub const DEFAULT_PAGE: usize = 100;
 pub const MAX_PAGE: usize = 1000;
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Page<T> {
     pub items: Vec<T>,
     /// Pass this value as `cursor` to get the next page. Null on the last page.
     #[schema(required)]
     pub next: Option<String>,
+    /// The cells that could not be reached, and so are missing from this answer. Left out if there are none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing_cells: Vec<Name>,
+}
+
+impl<T> Page<T> {
+    pub fn new(items: Vec<T>, next: Option<String>) -> Self {
+        Self { items, next, missing_cells: Vec::new() }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -73,6 +89,10 @@ pub struct SystemStatus {
     pub version: String,
     /// The position of the log's last event.
     pub position: Position,
+    /// Pass this as `cursor` to read the events that follow, in all cells. Left out if there is one cell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub cursor: Option<String>,
     /// The position of the last archived event, or zero.
     pub archived_position: Position,
     /// The position of the last event that the read models include.

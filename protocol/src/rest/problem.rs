@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use stadion_model::{allocation::Explanation, input::Fault};
+use stadion_model::{allocation::Explanation, input::Fault, name::Name};
 use utoipa::ToSchema;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray)]
@@ -58,12 +58,21 @@ impl ProblemKind {
     pub fn because(self, detail: impl fmt::Display) -> Problem {
         let (status, title) = self.status_and_title();
         let (kind, title, detail) = (self.to_string(), title.to_owned(), detail.to_string());
-        Problem { kind, title, status, detail, errors: Vec::new(), explanation: None }
+        Problem {
+            kind,
+            title,
+            status,
+            detail,
+            errors: Vec::new(),
+            explanation: None,
+            missing_cells: Vec::new(),
+        }
     }
 }
 
 /// An error, as in RFC 9457.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Problem {
     /// A stable identifier. Programs should test this field, not `title` or `detail`.
     #[serde(rename = "type")]
@@ -79,6 +88,9 @@ pub struct Problem {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub explanation: Option<Explanation>,
+    /// The cells that could not be reached. Left out if there are none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing_cells: Vec<Name>,
 }
 
 impl Problem {

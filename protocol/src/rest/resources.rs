@@ -38,6 +38,14 @@ pub struct ObjectMeta {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(read_only, nullable = false)]
     pub home_cluster: Option<Name>,
+    /// The cell that the object belongs to, if there are several and it is not shared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(read_only, nullable = false)]
+    pub cell: Option<Name>,
+    /// True if the primary cell holds the object, and every cell has a replica. Otherwise it is left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(read_only, nullable = false)]
+    pub shared: Option<bool>,
     /// Also the `ETag`.
     #[schema(read_only, required = false)]
     pub resource_version: String,
@@ -67,6 +75,8 @@ impl ObjectMeta {
             namespace: namespace.clone(),
             uid,
             home_cluster: home.cloned(),
+            cell: None,
+            shared: None,
             resource_version: version.to_string(),
             creation_timestamp: created_at,
             deletion_timestamp: deleted_at,
@@ -123,6 +133,9 @@ pub struct FleetStatus {
     /// The first condition that the fleet is waiting on, if any.
     pub waiting_for: Option<String>,
     pub last_failure: Option<Failure>,
+    /// The cells whose servers are missing from these counts. Left out if there are none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing_cells: Vec<Name>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]

@@ -9,16 +9,24 @@ use stadion_model::{
 use utoipa::ToSchema;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Story {
     /// A fleet's own latest events, and its servers' failures. Empty for a match or a server.
     pub timeline: Vec<TimelineEntry>,
     /// For a match, its servers. For a server, that server. For a fleet, its most recently failed servers.
     pub servers: Vec<ServerStory>,
+    /// The cells that could not be reached, and so are missing from this answer. Left out if there are none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing_cells: Vec<Name>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[schema(as = StoryStep)]
 pub struct TimelineEntry {
+    /// The cell in whose log `position` is, if there are several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub cell: Option<Name>,
     pub position: Position,
     pub time: Timestamp,
     #[serde(rename = "type")]

@@ -169,6 +169,8 @@ impl DeliveryWorker {
         record: Record,
     ) -> Result<(Delivery, Option<CallError>), LogError> {
         let (event, time, began) = (EventInfo::try_from(record)?, Timestamp::now(), Instant::now());
+        let cell = self.log.read(|state| Some(state.cells()?.name.clone()));
+        let event = EventInfo { cell, ..event };
         let message = self.secrets.message(webhook, &event, time);
         let target = Destination { url: &webhook.spec.url, ca: webhook.spec.ca.as_deref() };
         let error = self.outbound.deliver(target, message.headers, message.body).await.err();
@@ -183,6 +185,7 @@ impl DeliveryWorker {
             milliseconds: began.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
             error: error.as_ref().map(CallError::to_string),
             retry_at,
+            cell: None,
         };
         Ok((delivery, error))
     }

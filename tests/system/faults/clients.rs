@@ -9,6 +9,7 @@ use futures::TryStreamExt;
 use rand::{RngExt, SeedableRng, seq::IndexedRandom};
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
+use stadion_client::StreamedEvent;
 use stadion_model::id::Position;
 use tokio::{
     task::JoinSet,
@@ -242,7 +243,7 @@ impl Client {
             let gateway = client(self.gateways.choose(&mut self.rng).unwrap());
             let query = [("after", seen.to_string())];
             if let Ok(Ok(mut events)) = timeout(ATTEMPT_LIMIT, gateway.follow(&query)).await {
-                while let Ok(Some(event)) = events.try_next().await {
+                while let Ok(Some(StreamedEvent { event, .. })) = events.try_next().await {
                     self.history.lock().unwrap().streams[own]
                         .push((event.position, event.cause.id));
                 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use stadion_client::{Client, ClientError};
 use stadion_model::name::Namespace;
-use stadion_protocol::rest::{ClusterInfo, SystemStatus, TokenInfo};
+use stadion_protocol::rest::{CellInfo, ClusterInfo, SystemStatus, TokenInfo};
 use tokio::time::timeout;
 
 use super::output::{Format, FormatFlag};
@@ -74,6 +74,12 @@ impl Doctor {
             doctor::database(status.position, status.format_level),
             doctor::projector(status.projected_position, status.projector_lag_seconds),
         ];
+        findings.extend(match client.list::<CellInfo>("/v1/cells", &[]).await {
+            Ok(cells) => doctor::cells(&cells),
+            // A gateway of the previous release has no cells.
+            Err(ClientError::Problem(problem)) if problem.status == 404 => Vec::new(),
+            Err(error) => vec![Check::Cells.found(Grade::Skipped, error, "repair the above first")],
+        });
         findings.extend(match client.list::<ClusterInfo>("/v1/clusters", &[]).await {
             Ok(all) => {
                 doctor::agents(&Vec::from_iter(all.into_iter().map(|c| (c.name, c.status.state))))

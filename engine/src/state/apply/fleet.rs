@@ -48,6 +48,7 @@ fn created_fleet(event: &FleetEvent, record: &Record) -> Option<Fleet> {
         metadata,
         settings,
         locations: Default::default(),
+        remote_locations: Default::default(),
         failed_clusters: Default::default(),
         highest_revision: revision.number,
         current: revision,
@@ -87,6 +88,12 @@ fn change_fleet(fleet: &mut Fleet, event: &FleetEvent, record: &Record) {
             fleet.locations.entry(location).or_default().initial_overrides = Some(initial);
         }
         FleetEvent::FleetHomeChanged { home } => fleet.home = home,
+        FleetEvent::FleetLocationsAssigned { remote } => {
+            for (name, location) in &mut fleet.locations {
+                location.size.computed.take_if(|_| remote.contains_key(name));
+            }
+            fleet.remote_locations = remote;
+        }
         FleetEvent::FleetRevised { revision } => {
             // The old revision becomes the fallback if a rollback restored it, or it is proven at 100%.
             let is_trusted = std::mem::take(&mut fleet.restored)
@@ -159,7 +166,9 @@ fn change_fleet(fleet: &mut Fleet, event: &FleetEvent, record: &Record) {
             fleet.rollout = None;
             return forget_unused_revisions(fleet);
         }
-        FleetEvent::FleetCreated { .. } | FleetEvent::FleetRemoved {} => return,
+        FleetEvent::FleetCreated { .. }
+        | FleetEvent::FleetRemoved {}
+        | FleetEvent::FleetSynchronized { .. } => return,
     }
     fleet.version = record.position;
 }

@@ -4,11 +4,14 @@
 
 mod allocation;
 mod autoscaler;
+mod cell;
 mod cluster;
 mod drain;
 mod fleet;
 mod fleet_servers;
+mod forward;
 mod server;
+mod sharing;
 mod token;
 mod webhook;
 
@@ -16,10 +19,12 @@ pub use self::server::{new_server, server_after};
 pub(crate) use self::{
     allocation::{apply_policy_event, apply_waiter_event},
     autoscaler::apply_autoscaler_event,
+    cell::apply_cell_event,
     cluster::apply_cluster_event,
     fleet::apply_fleet_event,
     fleet_servers::FAILED_CLUSTER_SECONDS,
     server::apply_server_event,
+    sharing::track_for_other_cells,
     token::apply_token_event,
     webhook::apply_webhook_event,
 };

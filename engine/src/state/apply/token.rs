@@ -22,6 +22,6 @@ pub(crate) fn apply_token_event(objects: &mut Objects, event: &TokenEvent, recor
         (TokenEvent::TokenRevoked {} | TokenEvent::TokenExpired {}, Some(_)) => {
             objects.tokens.remove(&id);
         }
-        (_, None) => {}
+        (TokenEvent::TokenRevocationRecorded(_), _) | (_, None) => {}
     }
 }
