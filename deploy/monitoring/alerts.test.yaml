@@ -94,13 +94,14 @@ tests:
           - {labels: '{alertname="StadionRetentionFailing"}', value: 1}
           - {labels: '{alertname="StadionRetentionBehind"}', value: 1}
 
-  - name: requests fail, not counting probes or bad requests
+  - name: requests fail, not counting probes, pings or bad requests
     interval: 1m
     input_series:
       - *gateway
       - {series: 'stadion_http_requests_total{route="/v1/events", status="200"}', values: 0+100x30}
       - {series: 'stadion_http_requests_total{route="/v1/events", status="400"}', values: 0+100x30}
       - {series: 'stadion_http_requests_total{route="/readyz", status="503"}', values: 0+100x30}
+      - {series: 'stadion_http_requests_total{route="/v1/peer/ping", status="200"}', values: 0+2000x30}
       - {series: 'stadion_http_requests_total{route="/v1/events", status="503"}', values: 0+5x14 100+50x15}
     promql_expr_test:
       - {expr: *firing, eval_time: 14m, exp_samples: []}
@@ -394,3 +395,68 @@ tests:
         exp_samples:
           - {labels: '{alertname="StadionCertificateExpiring", certificate="api"}', value: 1}
           - {labels: '{alertname="StadionCertificateExpiring", certificate="database-ca"}', value: 1}
+
+  - name: one gateway cannot reach another cell, and then none can
+    interval: 1m
+    input_series:
+      - *gateway
+      - {series: 'stadion_cell_reachable{peer="us", instance="a"}', values: 1 0 1 1 1 0x14 1x5}
+      - {series: 'stadion_cell_lag_seconds{peer="us", instance="a"}', values: 0 40 0 0 0 0+60x14 0x5}
+      - {series: 'stadion_cell_reachable{peer="us", instance="b"}', values: 1 0 1x9 0x7 1x5}
+      - {series: 'stadion_cell_lag_seconds{peer="us", instance="b"}', values: 0 40 0x9 0+60x7 0x5}
+      - {series: 'stadion_cell_reachable{peer="ap", instance="a"}', values: 1x25}
+      - {series: 'stadion_cell_lag_seconds{peer="ap", instance="a"}', values: 0.2x25}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 3m, exp_samples: []}
+      - expr: *firing
+        eval_time: 8m
+        exp_samples:
+          - {labels: '{alertname="StadionCellBehind", peer="us"}', value: 1}
+      - expr: *firing
+        eval_time: 14m
+        exp_samples:
+          - {labels: '{alertname="StadionCellUnreachable", peer="us"}', value: 1}
+      - {expr: *firing, eval_time: 20m, exp_samples: []}
+
+  - name: a reachable cell's changes do not arrive, and later some are refused
+    interval: 1m
+    input_series:
+      - *gateway
+      - {series: 'stadion_cell_reachable{peer="eu"}', values: 1x20}
+      - {series: 'stadion_cell_lag_seconds{peer="eu"}', values: 0+60x5 0x14}
+      - {series: 'stadion_cell_replication_problems{peer="eu", instance="a"}', values: 0x5 2x14}
+      - {series: 'stadion_cell_replication_problems{peer="eu", instance="b"}', values: 0x5 2x14}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 3m
+        exp_samples:
+          - {labels: '{alertname="StadionCellBehind", peer="eu"}', value: 1}
+      - {expr: *firing, eval_time: 10m, exp_samples: []}
+      - expr: *firing
+        eval_time: 11m
+        exp_samples:
+          - {labels: '{alertname="StadionCellReplicationFailing", peer="eu"}', value: 1}
+    alert_rule_test:
+      - alertname: StadionCellReplicationFailing
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: warning, peer: eu}
+            exp_annotations:
+              runbook: docs/runbook.md#stadioncellreplicationfailing
+              summary: This cell cannot take 2 of the shared objects of eu
+              description: >-
+                `stadion get cells` names each object and the cause, which is often an object of the same name
+                with a home cluster here. Rename or delete one of the two.
+
+  - name: forwards pile up, and each gateway reports the same ones
+    interval: 1m
+    input_series:
+      - *gateway
+      - {series: 'stadion_cell_unsettled_forwards{peer="us", instance="a"}', values: 3000x9 6000x10}
+      - {series: 'stadion_cell_unsettled_forwards{peer="us", instance="b"}', values: 3000x9 6000x10}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 14m, exp_samples: []}
+      - expr: *firing
+        eval_time: 15m
+        exp_samples:
+          - {labels: '{alertname="StadionCellForwardsUnsettled", peer="us"}', value: 1}

@@ -1,5 +1,6 @@
-# Prometheus's alert rules for one installation. List this file in `rule_files`, or make it the `spec`
-# of a PrometheusRule. Scrape every gateway, with `honor_labels`, so that `namespace` is the fleet's.
+# Prometheus's alert rules for one cell. List this file in `rule_files`, or make it the `spec` of a
+# PrometheusRule. Scrape every gateway of the cell, with `honor_labels`, so that `namespace` is the fleet's.
+# Evaluate the rules separately for each cell, or a healthy cell hides another's failure.
 # A critical alert means that players are being turned away; a warning can wait for the morning.
 # Each `runbook` annotation is a path in Stadion's repository.
 groups:
@@ -96,8 +97,8 @@ groups:
 
       - alert: StadionApiErrors
         expr: |
-          sum(rate(stadion_http_requests_total{status=~"5..", route!~"/healthz|/readyz|/metrics"}[5m]))
-            / sum(rate(stadion_http_requests_total{route!~"/healthz|/readyz|/metrics"}[5m])) > 0.05
+          sum(rate(stadion_http_requests_total{status=~"5..", route!~"/healthz|/readyz|/metrics|/v1/peer/ping"}[5m]))
+            / sum(rate(stadion_http_requests_total{route!~"/healthz|/readyz|/metrics|/v1/peer/ping"}[5m])) > 0.05
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -253,6 +254,57 @@ groups:
             Autoscaler {{ $labels.namespace }}/{{ $labels.name }}{{ with $labels.home_cluster }} in {{ . }}{{ end }}
             is at its limit, and its fleet is over 80% full
           description: Raise its policy's maximum, and check that the clusters have room for that many.
+
+  # An installation of one cell has none of these series.
+  - name: stadion-cells
+    rules:
+      - alert: StadionCellUnreachable
+        expr: max by (peer) (stadion_cell_reachable) == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          runbook: docs/runbook.md#stadioncellunreachable
+          summary: No gateway here can reach the cell {{ $labels.peer }}
+          description: >-
+            This cell goes on with its own servers. `stadion get cells` gives the cause. If {{ $labels.peer }} is the
+            primary, shared objects cannot be changed until it returns or another cell is promoted.
+
+      # The lag also grows on a single gateway that cannot reach the cell.
+      - alert: StadionCellBehind
+        expr: |
+          max by (peer) (stadion_cell_lag_seconds) > 30
+            unless max by (peer) (stadion_cell_reachable) == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          runbook: docs/runbook.md#stadioncellbehind
+          summary: This cell and {{ $labels.peer }} have been out of step for {{ $value | humanizeDuration }}
+          description: >-
+            One of them lacks the other's changes, which can include revocations, or one gateway cannot reach
+            {{ $labels.peer }}. Run `stadion get cells` at both cells' URLs.
+
+      - alert: StadionCellReplicationFailing
+        expr: max by (peer) (stadion_cell_replication_problems) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          runbook: docs/runbook.md#stadioncellreplicationfailing
+          summary: This cell cannot take {{ $value }} of the shared objects of {{ $labels.peer }}
+          description: >-
+            `stadion get cells` names each object and the cause, which is often an object of the same name
+            with a home cluster here. Rename or delete one of the two.
+
+      # Half of the limit. Any traffic between cells keeps a few forwards open.
+      - alert: StadionCellForwardsUnsettled
+        expr: max by (peer) (stadion_cell_unsettled_forwards) > 5000
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          runbook: docs/runbook.md#stadioncellforwardsunsettled
+          summary: '{{ $value | humanize }} allocation requests to the cell {{ $labels.peer }} are unsettled'
+          description: >-
+            At 10,000, further requests for that cell get 503. Restore the link to it, or raise the buffer
+            for which they are waiting.
 
   - name: stadion-credentials
     rules:
