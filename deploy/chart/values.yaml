@@ -94,7 +94,7 @@ database:
     # Beside those for system nodes.
     tolerations: []
 
-# The secret that signs tokens. Changing it ends every token.
+# The secret that signs tokens. Changing it ends every token. All cells of an installation need the same one.
 signingKey:
   # A Secret with 32 bytes or more of text. If empty, one is generated and outlives the release.
   # Argo CD and `helm template` would generate another each time, so they need this.
@@ -206,7 +206,7 @@ central:
 agent:
   # Turn this off in a cluster that runs no games.
   enabled: true
-  # The name under which the chart registers this cluster. Unused with a tokenSecret.
+  # The name under which the chart registers this cluster, which must be unique across cells. Unused with a tokenSecret.
   cluster: default
   # The region under which the chart registers it. Unused with a tokenSecret.
   region: ""
