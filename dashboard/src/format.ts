@@ -7,6 +7,10 @@ export const number = (value: number) => numbers.format(value);
 export const counted = (count: number, noun: string, plural = `${noun}s`) =>
   `${number(count)} ${count === 1 ? noun : plural}`;
 
+/** `the cell us`, or `the cells ap and us`. */
+export const theCells = (names: string[]) =>
+  `the ${names.length === 1 ? "cell" : "cells"} ${new Intl.ListFormat("en").format(names)}`;
+
 export function duration(seconds: number): string {
   if (seconds < 60) return `${Math.max(0, Math.floor(seconds))}s`;
   if (seconds < 3600) return `${Math.floor(seconds / 60)}m`;

@@ -56,6 +56,7 @@ test("an event's summary has only what the event says", () => {
   expect(of({})).toBe("");
   expect(of({ from: 0, to: 3, location: "default" })).toBe("0 → 3");
   expect(of({ from: 3, to: 0, location: "eu", reason: "idle" })).toBe("3 → 0 in eu · idle");
+  expect(of({ to: "us", seconds: 30 })).toBe("to us · seconds 30");
   expect(of({ matchId: "m1", metadata: {} })).toBe("match m1");
   expect(of({ revision: { number: 2 } })).toBe("revision 2");
   expect(of({ lists: { players: { add: ["ada"] } } })).toBe("lists.players.add ada");

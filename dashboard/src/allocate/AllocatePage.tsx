@@ -98,9 +98,7 @@ function Forecast(asked: { namespace: string; request: AllocationSpec }) {
     ...forecastQuery(namespace, request),
     placeholderData: keepPreviousData,
   });
-  return (
-    <Loaded query={forecast}>{(explanation) => <Explained explanation={explanation} />}</Loaded>
-  );
+  return <Loaded query={forecast}>{(forecast) => <Explained forecast={forecast} />}</Loaded>;
 }
 
 function Allocated({ allocation }: { allocation: Allocation }) {

@@ -1,20 +1,20 @@
-import type { Explanation } from "../api/objects";
-import { number, sentence, spaced } from "../format";
+import type { Forecast } from "../api/objects";
+import { number, sentence, spaced, theCells } from "../format";
 import { Badge } from "../ui/Badge";
 import { Notice } from "../ui/Notice";
 import { Table } from "../ui/Table";
 
-export function Explained({
-  explanation: { reason, message, clusters },
-}: {
-  explanation: Explanation;
-}) {
+export function Explained({ forecast: { explanation, missingCells } }: { forecast: Forecast }) {
+  const { reason, message, clusters } = explanation;
   return (
     <>
       <Notice tone={reason === "Available" ? "good" : "warn"}>
         <strong>{spaced(reason)}</strong>
         <p>{sentence(message)}</p>
       </Notice>
+      {missingCells && (
+        <Notice tone="warn">This leaves out {theCells(missingCells)}, which did not answer.</Notice>
+      )}
       {clusters.length > 0 && (
         <Table
           label="Clusters, in the order of the search"

@@ -1,3 +1,4 @@
+import type { QueryFunctionContext } from "@tanstack/preact-query";
 import createClient from "openapi-fetch";
 import type { paths } from "stadion-schema";
 import { session, signOut } from "../session/token";
@@ -18,7 +19,7 @@ export class Refusal extends Error {
 export const statusOf = (error: unknown) =>
   error instanceof Refusal ? error.problem.status : undefined;
 
-function connect(patienceMs?: number) {
+function connect(patienceMs?: number, onResponse?: (response: Response) => void) {
   return createClient<paths, "application/json" | "application/problem+json">({
     baseUrl: gatewayUrl,
     async fetch(request) {
@@ -31,6 +32,7 @@ function connect(patienceMs?: number) {
       if (response.status === 401 && session.get().token === token) {
         signOut("The token is not valid. It may have expired or been revoked.");
       }
+      onResponse?.(response);
       return response;
     },
   });
@@ -40,6 +42,26 @@ export const api = connect(TIMEOUT_MS);
 
 /** For answers that take as long as they take: streams, exports and waiting allocations. */
 export const patientApi = connect();
+
+export const missingCellsOf = ({ headers }: Response) =>
+  headers.get("stadion-missing-cells")?.split(",") ?? [];
+
+/** The cells that each query's data lacks. */
+export const missingFrom = new WeakMap<object, string[]>();
+
+/** A query function that records the cells that were missing from any of its requests. */
+export function gathered<T>(
+  ask: (client: typeof api, context: QueryFunctionContext) => Promise<T>,
+) {
+  return async (context: QueryFunctionContext) => {
+    const missing: string[] = [];
+    const client = connect(TIMEOUT_MS, (response) => missing.push(...missingCellsOf(response)));
+    const data = await ask(client, context);
+    const query = context.client.getQueryCache().find({ queryKey: context.queryKey });
+    if (query) missingFrom.set(query, missing);
+    return data;
+  };
+}
 
 interface Outcome<T> {
   data?: T;

@@ -1,7 +1,7 @@
 /** Questions about what has happened. All need the right to audit. */
 import { queryOptions } from "@tanstack/preact-query";
 import type { paths } from "stadion-schema";
-import { answer, api, everyItem, nullIfMissing, patientApi } from "./client";
+import { answer, everyItem, gathered, nullIfMissing, patientApi } from "./client";
 import type { Difference, Fleet, Named } from "./objects";
 
 type QueryOf<Path extends "/v1/events" | "/v1/usage" | "/v1/explain"> = NonNullable<
@@ -13,16 +13,16 @@ export type EventFilters = QueryOf<"/v1/events">;
 export const eventsQuery = (query: EventFilters) =>
   queryOptions({
     queryKey: ["events", query],
-    queryFn: ({ signal }) => {
+    queryFn: gathered((api, { signal }) => {
       const params = { query: { order: "desc" as const, ...query } };
       return answer(api.GET("/v1/events", { params, signal }));
-    },
+    }),
   });
 
 export const usageQuery = (query: QueryOf<"/v1/usage">) =>
   queryOptions({
     queryKey: ["usage", query],
-    queryFn: () => answer(api.GET("/v1/usage", { params: { query } })),
+    queryFn: gathered((api) => answer(api.GET("/v1/usage", { params: { query } }))),
     // A refusal is no event, so nothing announces it.
     meta: { restMs: 3000, pollMs: 5000 },
   });
@@ -30,21 +30,24 @@ export const usageQuery = (query: QueryOf<"/v1/usage">) =>
 export const storyQuery = (query: QueryOf<"/v1/explain">) =>
   queryOptions({
     queryKey: ["story", query],
-    queryFn: () => answer(api.GET("/v1/explain", { params: { query } })).catch(nullIfMissing),
+    queryFn: gathered((api) =>
+      answer(api.GET("/v1/explain", { params: { query } })).catch(nullIfMissing),
+    ),
     // A game's last lines are saved a moment after its last event.
     meta: { restMs: 2000, pollMs: 5000 },
   });
 
 /** `revision` is the fleet's current one: the list changes only when that does. */
-export const revisionsQuery = ({ cluster, ...path }: Named, revision: number) =>
+export const revisionsQuery = ({ cluster, cell, ...path }: Named, revision: number) =>
   queryOptions({
-    queryKey: ["revisions", path, cluster, revision],
-    queryFn: () =>
+    queryKey: ["revisions", path, cluster, cell, revision],
+    queryFn: gathered((api) =>
       everyItem((query) =>
         api.GET("/v1/namespaces/{namespace}/fleets/{name}/revisions", {
-          params: { path, query: { ...query, cluster } },
+          params: { path, query: { ...query, cluster, cell } },
         }),
       ),
+    ),
     // An undo brings a number back, with a longer list.
     gcTime: 0,
     meta: { restMs: 15_000 },
@@ -57,16 +60,20 @@ export interface PastFleet {
   changes?: Difference[] | null;
 }
 
-export const pastFleetQuery = ({ cluster, ...path }: Named, query: { at: string; to: string }) =>
+/** With a `cell`, it is that cell's part of the fleet, and positions are those of its log. */
+export const pastFleetQuery = (
+  { cluster, cell, ...path }: Named,
+  query: { at: string; to: string },
+) =>
   queryOptions({
-    queryKey: ["past fleet", path, cluster, query],
-    queryFn: async ({ signal }): Promise<PastFleet> => {
-      const params = { path, query: { ...query, cluster } };
+    queryKey: ["past fleet", path, cluster, cell, query],
+    queryFn: gathered(async (api, { signal }): Promise<PastFleet> => {
+      const params = { path, query: { ...query, cluster, cell } };
       const past = await answer(
         api.GET("/v1/namespaces/{namespace}/fleets/{name}/past", { params, signal }),
       );
       return { ...past, object: (past.object ?? null) as Fleet | null };
-    },
+    }),
     // Each answer replays the log.
     meta: { restMs: 15_000 },
   });

@@ -13,14 +13,15 @@ export type Action = Identity["actions"][number];
 export type Allocation = Schemas["Allocation"];
 export type AllocationSpec = Schemas["AllocationSpec"];
 export type Autoscaler = Stored<Schemas["FleetAutoscaler"]>;
+export type Cell = Schemas["Cell"];
 export type Cluster = Schemas["Cluster"];
 export type Condition = Schemas["Condition"];
 export type Difference = Schemas["Difference"];
 export type CanaryStep = Schemas["CanaryStep"];
 export type DrainNotice = Schemas["Notice"];
 export type DrainRequest = Schemas["DrainRequest"];
-export type Explanation = Schemas["Explanation"];
 export type Fleet = Stored<Schemas["Fleet"]>;
+export type Forecast = Schemas["Forecast"];
 export type GameServer = Stored<Schemas["GameServer"]>;
 export type Identity = Schemas["Identity"];
 export type LabelSelector = Schemas["LabelSelector"];
@@ -39,19 +40,26 @@ export interface Named {
   name: string;
   /** Tells it from its namesakes in other clusters. Only an object with a home needs one. */
   cluster?: string;
+  /** The same for namesakes in other cells. Absent if there is one cell, or the object is shared. */
+  cell?: string;
 }
 
 export function named({ metadata, status }: Fleet | GameServer): Named {
-  const { namespace, name, homeCluster } = metadata;
-  if (!homeCluster) return { namespace, name };
-  if (!("state" in status)) return { namespace, name, cluster: homeCluster };
+  const { namespace, name, homeCluster, cell } = metadata;
+  if (!homeCluster) return { namespace, name, cell };
+  if (!("state" in status)) return { namespace, name, cell, cluster: homeCluster };
   // A server is found by where it runs. Until then, only a standalone one is found by its home.
-  return { namespace, name, cluster: status.cluster ?? (status.fleet ? undefined : homeCluster) };
+  return {
+    namespace,
+    name,
+    cell,
+    cluster: status.cluster ?? (status.fleet ? undefined : homeCluster),
+  };
 }
 
-export const paramsOf = ({ namespace, name, cluster }: Named) => ({
+export const paramsOf = ({ namespace, name, cluster, cell }: Named) => ({
   path: { namespace, name },
-  query: { cluster },
+  query: { cluster, cell },
 });
 
 /** The filters that select a fleet's servers, events and usage. */
@@ -60,6 +68,10 @@ export const scopeOf = ({ namespace, name, cluster }: Named) => ({
   fleet: name,
   cluster,
 });
+
+/** Each cell's log has its own positions. */
+export const eventKey = ({ cell, position }: LogEvent) =>
+  cell ? `${cell}:${position}` : String(position);
 
 export const titleOf = ({ name, cluster }: Pick<Named, "name" | "cluster">) =>
   cluster ? `${name} in ${cluster}` : name;

@@ -1,7 +1,7 @@
 /** Questions about how things are now. */
 import { queryOptions } from "@tanstack/preact-query";
 import type { paths } from "stadion-schema";
-import { answer, api, everyItem, isAmbiguous, nullIfMissing } from "./client";
+import { answer, api, everyItem, gathered, isAmbiguous, nullIfMissing } from "./client";
 import {
   type AllocationSpec,
   type Autoscaler,
@@ -32,18 +32,27 @@ export const statusQuery = queryOptions({
 
 export const namespacesQuery = queryOptions({
   queryKey: ["namespaces"],
-  queryFn: async () => (await answer(api.GET("/v1/namespaces"))).items.map(({ name }) => name),
+  queryFn: gathered(async (api) =>
+    (await answer(api.GET("/v1/namespaces"))).items.map(({ name }) => name),
+  ),
   meta: { restMs: 3000 },
 });
 
 export const clustersQuery = queryOptions({
   queryKey: ["clusters"],
-  queryFn: () => everyItem((query) => api.GET("/v1/clusters", { params: { query } })),
+  queryFn: gathered((api) => everyItem((query) => api.GET("/v1/clusters", { params: { query } }))),
+});
+
+export const cellsQuery = queryOptions({
+  queryKey: ["cells"],
+  queryFn: () => everyItem((query) => api.GET("/v1/cells", { params: { query } })),
+  // No event announces a cell's lag.
+  meta: { restMs: 5000, pollMs: 5000 },
 });
 
 export const regionsQuery = queryOptions({
   queryKey: ["regions"],
-  queryFn: () => everyItem((query) => api.GET("/v1/regions", { params: { query } })),
+  queryFn: gathered((api) => everyItem((query) => api.GET("/v1/regions", { params: { query } }))),
   meta: RARELY,
 });
 
@@ -57,62 +66,72 @@ async function inEach<T>(
 export const fleetsQuery = (namespaces: string[]) =>
   queryOptions({
     queryKey: ["fleets", namespaces],
-    queryFn: () =>
-      inEach(namespaces, (path) =>
-        everyItem((query) =>
-          api.GET("/v1/namespaces/{namespace}/fleets", { params: { path, query } }),
-        ),
-      ) as Promise<Fleet[]>,
+    queryFn: gathered(
+      (api) =>
+        inEach(namespaces, (path) =>
+          everyItem((query) =>
+            api.GET("/v1/namespaces/{namespace}/fleets", { params: { path, query } }),
+          ),
+        ) as Promise<Fleet[]>,
+    ),
   });
 
 export const autoscalersQuery = (namespaces: string[]) =>
   queryOptions({
     queryKey: ["autoscalers", namespaces],
-    queryFn: () =>
-      inEach(namespaces, (path) =>
-        everyItem((query) =>
-          api.GET("/v1/namespaces/{namespace}/autoscalers", { params: { path, query } }),
-        ),
-      ) as Promise<Autoscaler[]>,
+    queryFn: gathered(
+      (api) =>
+        inEach(namespaces, (path) =>
+          everyItem((query) =>
+            api.GET("/v1/namespaces/{namespace}/autoscalers", { params: { path, query } }),
+          ),
+        ) as Promise<Autoscaler[]>,
+    ),
   });
 
-/** The object, null if there is none, or all that have its name if the name is ambiguous. */
+/**
+ * The object, null if there is none, or all that have its name if the name is ambiguous.
+ * The target's cell only breaks a tie: a fleet may have spread to other cells since a link was made.
+ */
 async function lookUp<T extends Fleet | GameServer>(
-  name: string,
-  one: Promise<unknown>,
+  target: Named,
+  one: (params: ReturnType<typeof paramsOf>) => Promise<unknown>,
   candidates: () => Promise<unknown[]>,
 ): Promise<T | Named[] | null> {
   try {
-    return (await one) as T;
+    return (await one(paramsOf({ ...target, cell: undefined }))) as T;
   } catch (error) {
     if (!isAmbiguous(error)) return nullIfMissing(error);
-    return ((await candidates()) as T[]).map(named).filter((other) => other.name === name);
+    const all = ((await candidates()) as T[]).filter(
+      ({ metadata }) => metadata.name === target.name,
+    );
+    const [only, another] = all.filter(({ metadata }) => metadata.cell === target.cell);
+    return target.cell && only && !another ? only : all.map(named);
   }
 }
 
 export const fleetQuery = (target: Named) =>
   queryOptions({
     queryKey: ["fleet", target],
-    queryFn: () =>
+    queryFn: gathered((api) =>
       lookUp<Fleet>(
-        target.name,
-        answer(api.GET("/v1/namespaces/{namespace}/fleets/{name}", { params: paramsOf(target) })),
+        target,
+        (params) => answer(api.GET("/v1/namespaces/{namespace}/fleets/{name}", { params })),
         () =>
           everyItem((query) =>
             api.GET("/v1/namespaces/{namespace}/fleets", { params: { path: target, query } }),
           ),
       ),
+    ),
   });
 
 export const serverQuery = (target: Named) =>
   queryOptions({
     queryKey: ["server", target],
-    queryFn: () =>
+    queryFn: gathered((api) =>
       lookUp<GameServer>(
-        target.name,
-        answer(
-          api.GET("/v1/namespaces/{namespace}/gameservers/{name}", { params: paramsOf(target) }),
-        ),
+        target,
+        (params) => answer(api.GET("/v1/namespaces/{namespace}/gameservers/{name}", { params })),
         () =>
           everyItem((query) =>
             api.GET("/v1/namespaces/{namespace}/gameservers", {
@@ -120,53 +139,54 @@ export const serverQuery = (target: Named) =>
             }),
           ),
       ),
+    ),
   });
 
 export const serversQuery = (namespace: string, query: ServerFilters) =>
   queryOptions({
     queryKey: ["servers", namespace, query],
-    queryFn: async ({ signal }) => {
+    queryFn: gathered(async (api, { signal }) => {
       const params = { path: { namespace }, query };
       const page = await answer(
         api.GET("/v1/namespaces/{namespace}/gameservers", { params, signal }),
       );
       return { items: page.items as GameServer[], next: page.next };
-    },
+    }),
   });
 
-const allocationsIn = (path: { namespace: string }, query: AllocationFilters) =>
-  answer(api.GET("/v1/namespaces/{namespace}/allocations", { params: { path, query } }));
+const allocationsIn = (client: typeof api, path: { namespace: string }, query: AllocationFilters) =>
+  answer(client.GET("/v1/namespaces/{namespace}/allocations", { params: { path, query } }));
 
 export const allocationsQuery = (namespace: string, query: AllocationFilters) =>
   queryOptions({
     queryKey: ["allocations", namespace, query],
-    queryFn: () => allocationsIn({ namespace }, query),
+    queryFn: gathered((api) => allocationsIn(api, { namespace }, query)),
   });
 
 export const latestAllocationsQuery = (namespaces: string[], limit: number) =>
   queryOptions({
     queryKey: ["latest allocations", namespaces, limit],
-    queryFn: async () => {
+    queryFn: gathered(async (api) => {
       const all = await inEach(
         namespaces,
-        async (path) => (await allocationsIn(path, { limit })).items,
+        async (path) => (await allocationsIn(api, path, { limit })).items,
       );
       return all
         .sort((a, b) => Date.parse(b.allocatedAt) - Date.parse(a.allocatedAt))
         .slice(0, limit);
-    },
+    }),
   });
 
 export const forecastQuery = (namespace: string, body: AllocationSpec) =>
   queryOptions({
     queryKey: ["forecast", namespace, body],
-    queryFn: async ({ signal }) => {
+    queryFn: gathered(async (api, { signal }) => {
       const params = { path: { namespace }, query: { dryRun: true } };
       const forecast = await answer(
         api.POST("/v1/namespaces/{namespace}/allocations", { params, body, signal }),
       );
       if (!("explanation" in forecast)) throw new Error("the gateway did not make a dry run");
-      return forecast.explanation;
-    },
+      return forecast;
+    }),
     meta: { restMs: 2000 },
   });

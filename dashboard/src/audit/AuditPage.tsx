@@ -5,6 +5,7 @@ import { cache } from "../live/cache";
 import { FROZEN } from "../live/pace";
 import { setFilters, useFilters } from "../routing/address";
 import { links } from "../routing/links";
+import { CellField } from "../ui/cells";
 import { Empty } from "../ui/Empty";
 import { TextField, TimeField } from "../ui/fields";
 import { PAGE_SIZE, Paged } from "../ui/Paged";
@@ -25,11 +26,11 @@ const TEXT_FILTERS = [
 
 export function AuditPage() {
   const link = useFilters();
-  const { namespace, since, until, cursor } = link;
+  const { namespace, cell, since, until, cursor } = link;
   const typed = useSettled(
     Object.fromEntries(TEXT_FILTERS.map(({ name }) => [name, link[name]?.trim() || undefined])),
   );
-  const filters = { ...typed, namespace, since, until };
+  const filters = { ...typed, namespace, cell, since, until };
   const [isTailing, setTailing] = useState(true);
   const isLive = isTailing && !cursor;
   const events = eventsQuery({ ...filters, cursor, limit: PAGE_SIZE });
@@ -67,6 +68,7 @@ export function AuditPage() {
         {TEXT_FILTERS.map(({ name, ...field }) => (
           <TextField key={name} {...field} value={link[name]} onValue={narrow(name)} />
         ))}
+        <CellField value={cell} onValue={narrow("cell")} />
         <NamespaceField />
         <TimeField label="From" value={since} onValue={narrow("since")} />
         <TimeField label="Until" value={until} onValue={narrow("until")} />

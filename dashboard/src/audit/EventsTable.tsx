@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { type LogEvent, type Named, scopeOf, titleOf } from "../api/objects";
+import { eventKey, type LogEvent, type Named, scopeOf, titleOf } from "../api/objects";
 import { links } from "../routing/links";
 import { recorded, serverLink } from "../servers/mentions";
 import { Badge } from "../ui/Badge";
@@ -10,10 +10,10 @@ import { Time } from "../ui/Time";
 import { summaryOf, toneOf } from "./summary";
 
 /** The cluster of a server's or an autoscaler's event may not be its fleet's home. */
-function useFleetOf({ subject }: LogEvent): Named | undefined {
+function useFleetOf({ subject, cell }: LogEvent): Named | undefined {
   const { namespace, fleet, server, autoscaler, cluster } = subject;
   const target =
-    namespace && fleet ? { namespace, name: fleet.name, cluster: cluster?.name } : undefined;
+    namespace && fleet ? { namespace, name: fleet.name, cluster: cluster?.name, cell } : undefined;
   const home = useHome(target ?? {});
   return target && (server || autoscaler) ? { ...target, cluster: home } : target;
 }
@@ -34,28 +34,29 @@ function subjectOf(event: LogEvent) {
 }
 
 export function EventsTable({ events, onOpen }: { events: LogEvent[]; onOpen(): void }) {
-  const [open, setOpen] = useState<number>();
-  const toggle = (position: number) => {
-    setOpen(open === position ? undefined : position);
-    if (open !== position) onOpen();
+  const [open, setOpen] = useState<string>();
+  const toggle = (key: string) => {
+    setOpen(open === key ? undefined : key);
+    if (open !== key) onOpen();
   };
   return (
     <Table
       label="Events"
       rows={events}
-      keyOf={({ position }) => position}
+      keyOf={eventKey}
       columns={[
+        events.some(({ cell }) => cell) && { title: "Cell", cell: ({ cell }) => cell },
         {
           title: "Position",
-          cell: ({ position }) => (
+          cell: (event) => (
             <button
               type="button"
               class="disclose"
-              aria-expanded={open === position}
-              aria-label={`Event ${position}`}
-              onClick={() => toggle(position)}
+              aria-expanded={open === eventKey(event)}
+              aria-label={`Event ${eventKey(event)}`}
+              onClick={() => toggle(eventKey(event))}
             >
-              {position}
+              {event.position}
             </button>
           ),
         },
@@ -74,7 +75,7 @@ export function EventsTable({ events, onOpen }: { events: LogEvent[]; onOpen(): 
           cell: (event) => <span class="one-line">{summaryOf(event)}</span>,
         },
       ]}
-      detail={(event) => event.position === open && <Detail event={event} />}
+      detail={(event) => eventKey(event) === open && <Detail event={event} />}
     />
   );
 }
@@ -83,10 +84,10 @@ function Detail({ event }: { event: LogEvent }) {
   const fleet = useFleetOf(event);
   return (
     <div class="stack tight">
-      <Code label={`Event ${event.position} as JSON`} text={JSON.stringify(event, null, 2)} />
+      <Code label={`Event ${eventKey(event)} as JSON`} text={JSON.stringify(event, null, 2)} />
       {fleet && (
         <p>
-          <a href={links.past({ ...scopeOf(fleet), at: String(event.position) })}>
+          <a href={links.past({ ...scopeOf(fleet), cell: event.cell, at: String(event.position) })}>
             See {titleOf(fleet)} as it was at this event
           </a>
         </p>

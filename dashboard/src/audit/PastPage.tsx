@@ -10,6 +10,7 @@ import { setFilters, useFilters } from "../routing/address";
 import { links } from "../routing/links";
 import { Card } from "../ui/Card";
 import { Code } from "../ui/Code";
+import { CellField } from "../ui/cells";
 import { Diff } from "../ui/Diff";
 import { Empty } from "../ui/Empty";
 import { TextField, TimeField } from "../ui/fields";
@@ -26,18 +27,25 @@ const isPosition = (at: string) => /^\d+$/.test(at);
 
 export function PastPage() {
   const [link, namespace] = [useFilters(), useNamespace()];
-  const present = useQuery({ ...fleetsQuery([namespace]), meta: { restMs: 10_000 } }).data ?? [];
-  const { name, cluster, at } = useSettled({
+  const fleets = useQuery({ ...fleetsQuery([namespace]), meta: { restMs: 10_000 } });
+  const present = fleets.data ?? [];
+  const { name, cluster, at, chosenCell } = useSettled({
     name: link.fleet?.trim() ?? "",
     cluster: link.cluster,
     at: link.at ?? "now",
+    chosenCell: link.cell,
   });
-  const target = { namespace, name, cluster };
-  const namesakes = present.map(named).filter((one) => one.name === name);
+  // Each cell's log has only its own part of a shared fleet, so one cell must be asked.
+  const shared = present.find(({ metadata }) => metadata.name === name && metadata.shared);
+  const cell = chosenCell ?? shared?.status.locations[0]?.cell;
+  const target = { namespace, name, cluster, cell };
+  const namesakes = present
+    .map(named)
+    .filter((one) => one.name === name && (!cell || one.cell === cell));
   const isAmbiguous = !cluster && namesakes.length > 1;
   const past = useQuery({
     ...pastFleetQuery(target, { at, to: "now" }),
-    enabled: !!name && !isAmbiguous,
+    enabled: !!name && !isAmbiguous && fleets.isFetched,
     placeholderData: keepPreviousData,
   });
   const first = useQuery({
@@ -60,6 +68,8 @@ export function PastPage() {
           value={link.fleet}
           onValue={(fleet) => setFilters({ fleet, cluster: undefined })}
         />
+        {/* A position means nothing in another cell's log, but its time does. */}
+        <CellField value={link.cell ?? cell} onValue={(cell) => setFilters({ cell, at: time })} />
         <TimeField label="At" value={time} onValue={goTo} />
         {born && <TimeSlider from={born} value={time} onValue={goTo} />}
       </search>
@@ -67,12 +77,14 @@ export function PastPage() {
         <Namesakes
           noun="fleet"
           among={namesakes}
-          linkTo={(one) => links.past({ ...link, ...scopeOf(one) })}
+          linkTo={(one) => links.past({ ...link, ...scopeOf(one), cell: one.cell })}
         />
       ) : name ? (
         <div class="with-aside">
           <div class="stack wide-gaps" aria-busy={past.isPlaceholderData}>
-            <Loaded query={past}>{(past) => <AsItWas target={target} past={past} />}</Loaded>
+            <Loaded query={past}>
+              {(past) => <AsItWas target={target} isShared={!!shared} past={past} />}
+            </Loaded>
           </div>
           <Moments target={target} />
         </div>
@@ -106,15 +118,19 @@ export function PastPage() {
 
 function AsItWas({
   target,
+  isShared,
   past: { object: fleet, position, time, changes },
 }: {
   target: Named;
+  isShared: boolean;
   past: PastFleet;
 }) {
+  const cell = target.cell ?? fleet?.metadata.cell;
+  const inCell = cell ? ` in the cell ${cell}` : "";
   if (!fleet) {
     return (
       <div class="card">
-        <Empty title={`${titleOf(target)} did not exist then`}>
+        <Empty title={`${titleOf(target)} did not exist${inCell} then`}>
           Choose another time, or one of its changes.
         </Empty>
       </div>
@@ -128,9 +144,10 @@ function AsItWas({
     <>
       <Notice tone="info">
         <p>
-          <strong>{titleOf(named(fleet))}</strong> as it was after event {position}
+          <strong>{titleOf(named(fleet))}</strong> as it was{inCell} after event {position}
           {time && `, at ${clockTime(time)}`}.
         </p>
+        {isShared && <p>It is shared between cells, and only this cell's servers are counted.</p>}
       </Notice>
       <Tiles tiles={countTiles([fleet.status])} />
       <LocationsCard fleet={fleet} />

@@ -2,7 +2,7 @@
 import { useQuery } from "@tanstack/preact-query";
 import { useId, useState } from "preact/hooks";
 import { eventsQuery } from "../api/history";
-import { type Named, scopeOf } from "../api/objects";
+import { eventKey, type Named, scopeOf } from "../api/objects";
 import { clockTime, sentence, spaced } from "../format";
 import { setFilters, useFilters } from "../routing/address";
 import { Card } from "../ui/Card";
@@ -53,7 +53,7 @@ const MOMENTS =
     .join();
 
 export function Moments({ target }: { target: Named }) {
-  const { at } = useFilters();
+  const { at, cell } = useFilters();
   const changes = useQuery({
     ...eventsQuery({ ...scopeOf(target), type: MOMENTS, limit: 12 }),
     meta: { restMs: 15_000 },
@@ -68,14 +68,17 @@ export function Moments({ target }: { target: Named }) {
             <div class="moments">
               {items.map((event) => (
                 <button
-                  key={event.position}
+                  key={eventKey(event)}
                   type="button"
-                  aria-pressed={at === String(event.position)}
-                  onClick={() => setFilters({ at: String(event.position) })}
+                  aria-pressed={at === String(event.position) && cell === event.cell}
+                  onClick={() => setFilters({ at: String(event.position), cell: event.cell })}
                 >
                   <strong>{sentence(spaced(event.type).replace("Fleet ", ""))}</strong>
                   <Time of={event.time} />
-                  <small>{summaryOf(event) || `by ${event.actor.name}`}</small>
+                  <small>
+                    {event.cell && `cell ${event.cell} · `}
+                    {summaryOf(event) || `by ${event.actor.name}`}
+                  </small>
                 </button>
               ))}
             </div>

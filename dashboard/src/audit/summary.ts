@@ -3,7 +3,7 @@ import type { Tone } from "../ui/Badge";
 
 const TONES: [RegExp, Tone][] = [
   [/Unhealthy|Refused|Denied|Lost|RolledBack|Overdue/, "bad"],
-  [/DrainBegan|Quarantined|Cordoned|Paused|DeletionRequested|Revoked/, "warn"],
+  [/DrainBegan|Quarantined|Cordoned|Paused|DeletionRequested|Revoked|ForwardAbandoned/, "warn"],
   [/Allocated$/, "info"],
   [/BecameReady|RolledOut/, "good"],
 ];
@@ -28,10 +28,12 @@ export function summaryOf({ data }: Pick<LogEvent, "data">): string {
   const { from, to, location, reason, matchId, chosenBy, why, revision, ...rest } = data;
   const number = revision instanceof Object && "number" in revision ? revision.number : revision;
   const parts = [
-    isPlain(to) && `${from} → ${to}${location && location !== "default" ? ` in ${location}` : ""}`,
+    from !== undefined &&
+      isPlain(to) &&
+      `${from} → ${to}${location && location !== "default" ? ` in ${location}` : ""}`,
     isPlain(number) && `revision ${number}`,
     isPlain(matchId) && `match ${matchId}`,
     ...[reason, why, chosenBy].filter(isPlain),
   ].filter(Boolean);
-  return (parts.length > 0 ? parts : fieldsOf(rest).slice(0, MOST_FIELDS)).join(" · ");
+  return (parts.length > 0 ? parts : fieldsOf({ to, ...rest }).slice(0, MOST_FIELDS)).join(" · ");
 }

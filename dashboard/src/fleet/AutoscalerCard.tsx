@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/preact-query";
 import { eventsQuery } from "../api/history";
-import { type Autoscaler, type Fleet, named, scopeOf } from "../api/objects";
+import { type Autoscaler, eventKey, type Fleet, named, scopeOf } from "../api/objects";
 import { sentence } from "../format";
 import { useMay } from "../session/identity";
 import { Badge } from "../ui/Badge";
@@ -12,6 +12,7 @@ import { Notice } from "../ui/Notice";
 import { Table } from "../ui/Table";
 import { Ago, Time } from "../ui/Time";
 import { describePolicy, isAtMaximum } from "./autoscaling";
+import { hasSeveralLocations } from "./locations";
 
 export function AutoscalerCard({ fleet, autoscaler }: { fleet: Fleet; autoscaler?: Autoscaler }) {
   const mayAudit = useMay("audit");
@@ -68,10 +69,10 @@ function Decisions({ fleet }: { fleet: Fleet }) {
           <Table
             label="Latest decisions"
             rows={items}
-            keyOf={({ position }) => position}
+            keyOf={eventKey}
             columns={[
               { title: "When", cell: ({ time }) => <Ago of={time} /> },
-              fleet.status.locations.length > 1 && {
+              hasSeveralLocations(fleet) && {
                 title: "Location",
                 cell: ({ data }) => String(data.location),
               },

@@ -4,13 +4,16 @@ import { clustersQuery } from "../api/present";
 import { ChartCard } from "../charts/ChartCard";
 import { RangePicker, useRange, useUsage } from "../charts/range";
 import { CAPACITY, DEMAND } from "../charts/traces";
-import { reachOf } from "./locations";
+import { type Reach, reachOf } from "./locations";
 
 export function FleetCharts({ fleet }: { fleet: Fleet }) {
   const scope = scopeOf(named(fleet));
   const usage = useUsage({ ...scope, by: "cluster" });
   // Refusals have no cluster, so a filter by cluster would hide them all.
   const demand = useUsage({ ...scope, cluster: undefined, by: "cluster" });
+  // A location in a missing cell would be drawn as having no servers.
+  const isKnown = ({ location }: Reach) =>
+    !fleet.status.missingCells || fleet.status.locations.some(({ name }) => name === location);
   const locations = reachOf(fleet, useQuery(clustersQuery).data ?? []);
   return (
     <>
@@ -28,7 +31,7 @@ export function FleetCharts({ fleet }: { fleet: Fleet }) {
             shape="stack"
           />
         )}
-        {locations.map(({ location, clusters, isShared }) => (
+        {locations.filter(isKnown).map(({ location, clusters, isShared }) => (
           <ChartCard
             key={location}
             title={`Capacity in ${location}`}

@@ -41,7 +41,7 @@ export function FleetPage(asked: Named) {
     <>
       <Heading
         title={name}
-        kicker={kickerOf("Fleet", target)}
+        kicker={kickerOf(fleet?.metadata.shared ? "Shared fleet" : "Fleet", target)}
         badge={fleet && <FleetBadge fleet={fleet} />}
       >
         {fleet && (

@@ -1,6 +1,7 @@
 import type { Fleet } from "../api/objects";
 import { number } from "../format";
 import { Card } from "../ui/Card";
+import { cellColumn } from "../ui/cells";
 import { Table } from "../ui/Table";
 import { countColumns } from "./counts";
 
@@ -14,6 +15,7 @@ export function LocationsCard({ fleet }: { fleet: Fleet }) {
         keyOf={({ name }) => name}
         columns={[
           { title: "Location", cell: ({ name }) => <strong>{name}</strong> },
+          cellColumn(locations, ({ cell }) => cell),
           locations.some(({ clusters }) => clusters.length > 0) && {
             title: "Clusters",
             isProse: true,

@@ -5,6 +5,7 @@ import { counted, number } from "../format";
 import { Confirmation } from "../ui/Confirmation";
 import { SelectField, TextField } from "../ui/fields";
 import { Notice } from "../ui/Notice";
+import { hasSeveralLocations } from "./locations";
 
 const MOST_REPLICAS = 100_000;
 
@@ -25,7 +26,7 @@ export function Scale({
       : locations.find((one) => one.name === name)?.desiredReplicas) ?? 0;
   const [location, setLocation] = useState(locations[0]?.name ?? "");
   const [replicas, setReplicas] = useState(String(sizeOf(location)));
-  const hasSeveral = locations.length > 1;
+  const hasSeveral = hasSeveralLocations(fleet);
   const request = { replicas: Number(replicas), location: hasSeveral ? location : undefined };
   const choose = (name: string) => {
     setLocation(name);

@@ -3,9 +3,12 @@ import { number } from "../format";
 
 /** The one with the fleet's home. If either has no home, the fleet must be alone with its name. */
 export function autoscalerOf(fleet: Fleet, autoscalers: Autoscaler[] = [], fleets: Fleet[] = []) {
-  const { namespace, name, homeCluster: home } = fleet.metadata;
+  const { namespace, name, homeCluster: home, cell } = fleet.metadata;
   const candidates = autoscalers.filter(
-    ({ metadata, spec }) => metadata.namespace === namespace && spec.fleetName === name,
+    ({ metadata, spec }) =>
+      metadata.namespace === namespace &&
+      spec.fleetName === name &&
+      (!cell || (metadata.cell ?? cell) === cell),
   );
   const isAlone = () =>
     fleets.filter(({ metadata }) => metadata.namespace === namespace && metadata.name === name)

@@ -21,6 +21,7 @@ const TONES: Record<Condition["type"], Tone> = {
   Shelved: "warn",
   Quarantined: "warn",
   Replacing: "info",
+  CellMissing: "bad",
 };
 
 export const toneOf = ({ type }: Condition): Tone => TONES[type] ?? "warn";

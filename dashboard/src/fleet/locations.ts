@@ -17,6 +17,10 @@ function selects(
   );
 }
 
+/** The status leaves out the locations of a missing cell. */
+export const hasSeveralLocations = ({ status }: Fleet) =>
+  status.locations.length > 1 || !!status.missingCells?.length;
+
 export interface Reach {
   location: string;
   clusters: string[];

@@ -2,6 +2,7 @@ import { useEffect } from "preact/hooks";
 import { answer, api, statusOf } from "../api/client";
 import { createStore } from "../store";
 import { noteChange } from "./cache";
+import { forgetStream, noteMissingFromStream } from "./missing";
 import { followLog, type Reader } from "./stream";
 
 export type Connection =
@@ -20,6 +21,7 @@ async function keepInTouch(mayStream: boolean, stop: AbortSignal) {
   let [failures, lastContact] = [0, Date.now()];
   const reader: Reader = {
     onChange: noteChange,
+    onMissingCells: noteMissingFromStream,
     onContact() {
       [failures, lastContact] = [0, Date.now()];
       if (connection.get().state !== working) connection.set({ state: working });
@@ -37,7 +39,9 @@ async function keepInTouch(mayStream: boolean, stop: AbortSignal) {
       await pause(mayStream ? PAUSE_MS : POLL_MS);
     } catch (error) {
       if (stop.aborted) return;
-      if (statusOf(error) === 410) reader.position = undefined;
+      // The cursor's events have been archived, or it is from before the other cells left.
+      if (statusOf(error) === 410 || statusOf(error) === 422) reader.cursor = undefined;
+      forgetStream();
       if (connection.get().state !== "lost") connection.set({ state: "lost", since: lastContact });
       failures += 1;
       // At random, so that a gateway that returns is not met by every dashboard at once.
@@ -65,6 +69,7 @@ export function useConnection(mayStream: boolean) {
     return () => {
       listening.abort();
       current.abort();
+      forgetStream();
       connection.set({ state: "connecting" });
     };
   }, [mayStream]);

@@ -1,5 +1,5 @@
 import { createParser } from "eventsource-parser";
-import { answer, api, patientApi } from "../api/client";
+import { answer, api, missingCellsOf, patientApi } from "../api/client";
 
 /** A quiet stream has a comment every 15 seconds. */
 const SILENCE_MS = 22_000;
@@ -8,29 +8,34 @@ const SILENCE_MS = 22_000;
 const FLOOD = 500;
 
 export interface Reader {
-  /** The position of the last event seen. Without one, the stream starts at the log's end. */
-  position?: string;
+  /** After the last event seen, in every cell's log. Without one, the stream starts at their ends. */
+  cursor?: string;
   onContact(): void;
   onChange(): void;
+  onMissingCells(cells: string[]): void;
 }
 
-/** Follows the log until it floods, when it forgets its position and returns. Any other end is thrown. */
+/** Follows the log until it floods, when it forgets its cursor and returns. Any other end is thrown. */
 export async function followLog(reader: Reader, stop: AbortSignal): Promise<void> {
   const hangUp = new AbortController();
   const signal = AbortSignal.any([stop, hangUp.signal]);
   let watchdog = setTimeout(() => hangUp.abort(), SILENCE_MS);
   try {
-    if (reader.position === undefined) {
-      reader.position = String((await answer(api.GET("/v1/status", { signal }))).position);
+    if (reader.cursor === undefined) {
+      const { cursor, position } = await answer(api.GET("/v1/status", { signal }));
+      reader.cursor = cursor ?? String(position);
       reader.onChange();
     }
-    const headers = { Accept: "text/event-stream", "Last-Event-ID": reader.position };
-    const body = await answer(patientApi.GET("/v1/events", { headers, signal, parseAs: "stream" }));
+    const headers = { Accept: "text/event-stream", "Last-Event-ID": reader.cursor };
+    const request = patientApi.GET("/v1/events", { headers, signal, parseAs: "stream" });
+    const body = await answer(request);
+    reader.onMissingCells(missingCellsOf((await request).response));
     const chunks = body?.pipeThrough(new TextDecoderStream()).getReader();
     let second = { began: Date.now(), events: 0 };
     const parser = createParser({
-      onEvent({ id }) {
-        reader.position = id;
+      onEvent({ id, event, data }) {
+        if (event === "missingCells") return reader.onMissingCells(JSON.parse(data).missingCells);
+        reader.cursor = id;
         second.events += 1;
         reader.onChange();
       },
@@ -44,7 +49,7 @@ export async function followLog(reader: Reader, stop: AbortSignal): Promise<void
       reader.onContact();
       parser.feed(chunk.value);
     }
-    reader.position = undefined;
+    reader.cursor = undefined;
   } finally {
     clearTimeout(watchdog);
     hangUp.abort();

@@ -3,10 +3,12 @@ import { usageQuery } from "../api/history";
 import { autoscalersQuery, clustersQuery, fleetsQuery, statusQuery } from "../api/present";
 import { sentence } from "../format";
 import { connection } from "../live/connection";
+import { missingCells } from "../live/missing";
 import { useFilters } from "../routing/address";
 import { useMay } from "../session/identity";
 import { Badge } from "../ui/Badge";
 import { Card } from "../ui/Card";
+import { useCells } from "../ui/cells";
 import { Notice } from "../ui/Notice";
 import { useShortList } from "../ui/shortList";
 import { concernsOf, RECENT_MINUTES } from "./concerns";
@@ -25,16 +27,18 @@ export function Attention({ namespaces }: { namespaces: string[] }) {
     fleets: fleets.data ?? [],
     autoscalers: autoscalers.data ?? [],
     clusters: clusters.data ?? [],
+    cells: useCells(),
     recent: recent.data,
     projectorLagSeconds: status.data?.projectorLagSeconds,
   });
   const { shown, toggle } = useShortList(concerns, 5);
   const isLost = connection.useValue().state === "lost";
+  const isPartial = missingCells.useValue().length > 0;
 
   if (concerns.length === 0) {
     // All is well only if everything has answered.
     const sources = [fleets, autoscalers, ...(enabled ? [clusters, recent, status] : [])];
-    if (isLost || sources.some(({ isError }) => isError))
+    if (isLost || isPartial || sources.some(({ isError }) => isError))
       return <Notice tone="neutral">It is not known whether anything needs attention.</Notice>;
     if (sources.some(({ isPending }) => isPending))
       return <Notice tone="neutral">Looking for anything that needs attention…</Notice>;

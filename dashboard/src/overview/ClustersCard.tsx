@@ -61,9 +61,12 @@ function Region({ name, clusters }: { name: string; clusters: Cluster[] }) {
         </span>
       </h3>
       <ul aria-label={`Clusters in ${name}`}>
-        {clusters.map(({ name, maxServers, status: { state, counts, servers } }) => (
+        {clusters.map(({ name, cell, maxServers, status: { state, counts, servers } }) => (
           <li key={name}>
-            <a href={links.servers({ cluster: name })}>{name}</a>
+            <span>
+              <a href={links.servers({ cluster: name })}>{name}</a>
+              {cell && <span class="muted"> · cell {cell}</span>}
+            </span>
             <Badge tone={TONES[state]}>{spaced(state)}</Badge>
             {counts && <CountsBar of={{ ...counts, desiredReplicas: maxServers ?? undefined }} />}
             {typeof servers === "number" && (

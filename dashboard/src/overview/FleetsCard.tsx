@@ -4,6 +4,7 @@ import { countColumns } from "../fleet/counts";
 import { FleetBadge } from "../fleet/health";
 import { links } from "../routing/links";
 import { Card } from "../ui/Card";
+import { cellColumn, cellOf } from "../ui/cells";
 import { Empty } from "../ui/Empty";
 import { homeColumn } from "../ui/homes";
 import { Loaded } from "../ui/Loaded";
@@ -41,6 +42,7 @@ export function FleetsCard({ fleets }: { fleets: UseQueryResult<Fleet[]> }) {
                   ),
                 },
                 homeColumn(all),
+                cellColumn(all, cellOf),
                 { title: "Health", cell: (fleet) => <FleetBadge fleet={fleet} /> },
                 ...countColumns((fleet: Fleet) => fleet.status),
               ]}

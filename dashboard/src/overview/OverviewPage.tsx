@@ -16,6 +16,7 @@ import { Loaded } from "../ui/Loaded";
 import { NamespaceField } from "../ui/scope";
 import { Tiles } from "../ui/Tiles";
 import { Attention } from "./Attention";
+import { CellsCard } from "./CellsCard";
 import { ClustersCard } from "./ClustersCard";
 import { FleetsCard } from "./FleetsCard";
 
@@ -85,6 +86,7 @@ function Overview({ namespaces }: { namespaces: string[] }) {
       )}
       <div class={mayAudit ? "with-aside" : undefined}>
         <div class="stack wide-gaps">
+          {mayAudit && <CellsCard />}
           <FleetsCard fleets={fleets} />
           <LatestAllocations namespaces={namespaces} />
         </div>

@@ -1,6 +1,7 @@
 /** What needs attention, worked out from what the overview has read anyway. */
 import {
   type Autoscaler,
+  type Cell,
   type Cluster,
   type Fleet,
   named,
@@ -10,7 +11,7 @@ import {
 import { total } from "../charts/usage";
 import { autoscalerOf, isAtMaximum } from "../fleet/autoscaling";
 import { isFull, toneOf } from "../fleet/health";
-import { clockTime, counted, number, spaced } from "../format";
+import { clockTime, counted, duration, number, spaced } from "../format";
 import { links } from "../routing/links";
 import type { Tone } from "../ui/Badge";
 
@@ -28,6 +29,7 @@ export interface Observed {
   fleets: Fleet[];
   autoscalers: Autoscaler[];
   clusters: Cluster[];
+  cells?: Cell[];
   /** Of the last `RECENT_MINUTES`, by fleet. */
   recent?: Usage;
   projectorLagSeconds?: number;
@@ -67,6 +69,16 @@ function* inCluster({ status, maxServers }: Cluster): Generator<Finding> {
     yield ["warn", "Stray pods", `it has ${counted(strays, "pod")} that no server accounts for`];
 }
 
+function* inCell({ state, lagSeconds, problems }: Cell): Generator<Finding> {
+  if (state !== "Ready") {
+    yield ["bad", state, problems[0] ?? "the other cells cannot use it"];
+    return;
+  }
+  if (lagSeconds > TOLERABLE_LAG_SECONDS)
+    yield ["warn", "Behind", `shared changes have been waiting for ${duration(lagSeconds)}`];
+  for (const problem of problems) yield ["warn", "Replication", problem];
+}
+
 function* inUsage(
   { namespace, fleet, points }: Usage["series"][number],
   subject: string,
@@ -100,6 +112,7 @@ export function concernsOf({
   fleets,
   autoscalers,
   clusters,
+  cells = [],
   recent,
   projectorLagSeconds = 0,
 }: Observed): Concern[] {
@@ -116,6 +129,7 @@ export function concernsOf({
     `its read models are ${number(projectorLagSeconds)} seconds behind the log`,
   ];
   return [
+    ...cells.flatMap((cell) => about(`Cell ${cell.name}`, links.overview(), inCell(cell))),
     ...about("Stadion", links.audit(), projectorLagSeconds > TOLERABLE_LAG_SECONDS ? [lag] : []),
     ...clusters.flatMap((cluster) =>
       about(cluster.name, links.audit({ cluster: cluster.name }), inCluster(cluster)),

@@ -29,9 +29,11 @@ const to = (path: string[], filters: Filters = {}) => formatLink({ path, filters
 
 export const links = {
   overview: () => to([]),
-  fleet: ({ namespace, name, cluster }: Named) => to(["fleets", namespace, name], { cluster }),
+  fleet: ({ namespace, name, cluster, cell }: Named) =>
+    to(["fleets", namespace, name], { cluster, cell }),
   servers: (filters?: Filters) => to(["servers"], filters),
-  server: ({ namespace, name, cluster }: Named) => to(["servers", namespace, name], { cluster }),
+  server: ({ namespace, name, cluster, cell }: Named) =>
+    to(["servers", namespace, name], { cluster, cell }),
   match: (namespace: string, id: string) => to(["matches", namespace, id]),
   audit: (filters?: Filters) => to(["audit"], filters),
   past: (filters?: Filters) => to(["audit", "past"], filters),

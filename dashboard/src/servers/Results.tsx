@@ -5,6 +5,7 @@ import { allocationsQuery, serversQuery } from "../api/present";
 import { useFilters } from "../routing/address";
 import { links } from "../routing/links";
 import { useMay } from "../session/identity";
+import { cellColumn, cellOf } from "../ui/cells";
 import { Empty } from "../ui/Empty";
 import { homeColumn } from "../ui/homes";
 import { PAGE_SIZE, Paged } from "../ui/Paged";
@@ -86,10 +87,11 @@ function ServersTable({ servers }: { servers: GameServer[] }) {
           title: "Fleet",
           isExtra: true,
           cell: ({ metadata, status }) =>
-            fleetLink(metadata.namespace, status.fleet, metadata.homeCluster),
+            fleetLink(metadata.namespace, status.fleet, metadata.homeCluster, metadata.cell),
         },
         { title: "Revision", isExtra: true, cell: ({ status }) => status.revision },
         { title: "Cluster", isExtra: true, cell: ({ status }) => status.cluster },
+        cellColumn(servers, cellOf),
         { title: "Node", isExtra: true, cell: ({ status }) => status.nodeName || null },
         { title: "Address", isExtra: true, cell: ({ status }) => endpointOf(status) },
         {

@@ -28,7 +28,7 @@ export function ServerPage(asked: Named) {
   const server = Array.isArray(present.data) ? undefined : present.data;
   const target = server ? named(server) : asked;
   const past = useQuery({
-    ...storyQuery({ namespace, server: name, cluster: target.cluster }),
+    ...storyQuery({ namespace, server: name, cluster: target.cluster, cell: target.cell }),
     enabled: mayAudit && server !== undefined,
   });
   const story = past.data?.servers[0];
@@ -110,7 +110,7 @@ function Details({
             status.ports.length > 1 &&
             status.ports.map(({ name, port }) => `${name} ${port}`).join(", "),
           "Latest match": matchLink(metadata.namespace, story?.matchId),
-          Fleet: fleetLink(metadata.namespace, status.fleet, metadata.homeCluster),
+          Fleet: fleetLink(metadata.namespace, status.fleet, metadata.homeCluster, metadata.cell),
           Revision: status.revision,
           Image: story?.image,
           Location: status.location,

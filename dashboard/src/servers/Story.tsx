@@ -41,6 +41,7 @@ function Outcome({ story }: { story: ServerStory }) {
           Revision: story.revision,
           Image: story.image,
           Cluster: story.cluster,
+          Cell: story.timeline[0]?.cell,
           Node: story.node,
           "Exit code": story.exitCode,
           Cause: (outOfMemory && "Out of memory") || (evicted && "Evicted"),

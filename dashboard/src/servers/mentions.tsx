@@ -37,8 +37,15 @@ export function endpointOf({ address, ports }: { address: string; ports: { port:
   return ports[0] ? `${host}:${ports[0].port}` : address;
 }
 
-export const fleetLink = (namespace: string, name?: string | null, home?: string | null) =>
-  name ? <a href={links.fleet({ namespace, name, cluster: home ?? undefined })}>{name}</a> : null;
+export const fleetLink = (
+  namespace: string,
+  name?: string | null,
+  home?: string | null,
+  cell?: string,
+) =>
+  name ? (
+    <a href={links.fleet({ namespace, name, cluster: home ?? undefined, cell })}>{name}</a>
+  ) : null;
 
 export const serverLink = (target: Named) => <a href={links.server(target)}>{target.name}</a>;
 

@@ -9,7 +9,7 @@ import { SignIn } from "../session/SignIn";
 import { session, signOut } from "../session/token";
 import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
-import { Header, LostBanner } from "./Header";
+import { Header, LostBanner, PartialBanner } from "./Header";
 import { Pages } from "./Pages";
 
 export function App() {
@@ -63,6 +63,7 @@ function Frame() {
       <div class="top">
         <Header onSkip={() => main.current?.focus()} />
         <LostBanner />
+        <PartialBanner />
       </div>
       <main ref={main} tabIndex={-1} class="page" data-connection={connection.useValue().state}>
         <GuardedPages key={page} />

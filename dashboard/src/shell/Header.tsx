@@ -1,6 +1,7 @@
 import type { Action } from "../api/objects";
-import { clockTime } from "../format";
+import { clockTime, sentence, theCells } from "../format";
 import { connection } from "../live/connection";
+import { missingCells } from "../live/missing";
 import { useRoute } from "../routing/address";
 import { links } from "../routing/links";
 import { useIdentity } from "../session/identity";
@@ -64,6 +65,17 @@ export function Header({ onSkip }: { onSkip(): void }) {
         Sign out
       </button>
     </header>
+  );
+}
+
+export function PartialBanner() {
+  const cells = missingCells.useValue();
+  if (cells.length === 0) return null;
+  return (
+    <p role="alert" class="banner partial">
+      <strong>Partial data.</strong> {sentence(theCells(cells))} did not answer, so{" "}
+      {cells.length === 1 ? "its" : "their"} part is missing from the lists, counts and charts here.
+    </p>
   );
 }
 

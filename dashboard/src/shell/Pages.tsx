@@ -14,13 +14,13 @@ import { useIdentity } from "../session/identity";
 import { Empty } from "../ui/Empty";
 import { Heading } from "../ui/Heading";
 
-function pageAt({ path, filters: { cluster } }: Route): [Action, VNode] | undefined {
+function pageAt({ path, filters: { cluster, cell } }: Route): [Action, VNode] | undefined {
   const [section, namespace, name] = path;
   if (namespace && name && path.length === 3) {
     // The key keeps an open confirmation from passing to a namesake.
-    const target = { namespace, name, cluster };
-    if (section === "fleets") return ["read", <FleetPage key={cluster} {...target} />];
-    if (section === "servers") return ["read", <ServerPage key={cluster} {...target} />];
+    const [target, key] = [{ namespace, name, cluster, cell }, `${cell}/${cluster}`];
+    if (section === "fleets") return ["read", <FleetPage key={key} {...target} />];
+    if (section === "servers") return ["read", <ServerPage key={key} {...target} />];
     if (section === "matches") return ["audit", <MatchPage namespace={namespace} matchId={name} />];
   }
   switch (path.join("/")) {

@@ -11,8 +11,10 @@ export const homeColumn = <T extends Fleet | GameServer>(rows: T[]): Column<T> |
     cell: ({ metadata }) => metadata.homeCluster,
   };
 
-export const kickerOf = (kind: string, { namespace, cluster }: Named) =>
-  `${kind} in ${namespace}${cluster ? `, cluster ${cluster}` : ""}`;
+export const kickerOf = (kind: string, { namespace, cluster, cell }: Named) =>
+  [`${kind} in ${namespace}`, cluster && `cluster ${cluster}`, cell && `cell ${cell}`]
+    .filter(Boolean)
+    .join(", ");
 
 /** A fleet's home, from the cluster of one of its servers. A fleet with no home runs anywhere. */
 export function useHome({ namespace, name, cluster }: Partial<Named>): string | undefined {
@@ -37,8 +39,9 @@ export function Namesakes({ noun, among, linkTo }: Props) {
       {[...among]
         .sort((a, b) => titleOf(a).localeCompare(titleOf(b)))
         .map((target) => (
-          <a key={target.cluster} href={linkTo(target)}>
+          <a key={linkTo(target)} href={linkTo(target)}>
             {titleOf(target)}
+            {target.cell && `, cell ${target.cell}`}
           </a>
         ))}
     </nav>
@@ -46,7 +49,8 @@ export function Namesakes({ noun, among, linkTo }: Props) {
   return (
     <div class="card">
       <Empty title={`Which ${noun} do you mean?`} action={choices}>
-        Several clusters have a {noun} of this name.
+        Several {among.some(({ cluster }) => cluster) ? "clusters" : "cells"} have a {noun} of this
+        name.
       </Empty>
     </div>
   );

@@ -64,13 +64,18 @@ export class Dev {
   #process?: ChildProcess;
   #proxy?: ChildProcess;
 
+  /** `flags` are added to those of `stadion dev`. */
+  constructor(readonly flags: string[] = []) {}
+
   /** After `stop`, it comes back at the same address and with the same data. */
   async start() {
     this.#port ??= await freeBlock();
     const flags = [
       `--data-dir=${this.folder}`,
       `--listen=127.0.0.1:${this.#port}`,
-      `--port-range=${this.#port + 1}-${this.#port + BLOCKS.size - 1}`,
+      // A second cell listens on the next port.
+      `--port-range=${this.#port + 2}-${this.#port + BLOCKS.size - 1}`,
+      ...this.flags,
     ];
     const { child, printed } = launch(
       PROGRAM,

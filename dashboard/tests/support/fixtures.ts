@@ -14,11 +14,12 @@ interface Fixtures {
 
 let studios = 0;
 
-export const test = base.extend<Fixtures, { dev: Dev }>({
+export const test = base.extend<Fixtures, { dev: Dev; devFlags: string[] }>({
+  devFlags: [[], { scope: "worker", option: true }],
+
   dev: [
-    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from it
-    async ({}, use) => {
-      const dev = new Dev();
+    async ({ devFlags }, use) => {
+      const dev = new Dev(devFlags);
       try {
         await dev.start();
         await use(dev);
