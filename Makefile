@@ -1,5 +1,5 @@
 # Keep to GNU make 3.81, which macOS ships.
-.PHONY: help dev test lint bench soak soak-scale upgrade fuzz fixture openapi reference sdks dist image
+.PHONY: help dev test lint bench soak soak-scale soak-cells upgrade fuzz fixture openapi reference sdks dist image
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
@@ -44,6 +44,10 @@ soak: ## Check the guarantees through 1,000 faults; FAULTS and SEED change the r
 soak-scale: ## The same with 10,000 simulated sidecars, 100,000 servers and a tenant that behaves badly
 	@scripts/setup test
 	ulimit -Sn 16384 && cargo bench --locked -p stadion --bench scenarios -- soak-scale
+
+soak-cells: ## The same on two cells, with partitions between them and the loss of either database
+	@scripts/setup test
+	cargo bench --locked -p stadion --bench scenarios -- soak-cells
 
 upgrade: ## Upgrade a live installation from the last release, under load; RELEASED names another commit
 	@scripts/setup test

@@ -48,6 +48,10 @@ impl GatewayFlags {
         Ok((Endpoint { url: dev.url, ca: None }, self.token.clone().unwrap_or(dev.token)))
     }
 
+    pub fn has_cell(&self) -> bool {
+        self.cell.is_some()
+    }
+
     pub fn client(&self) -> anyhow::Result<Client> {
         let (endpoint, token) = self.connection()?;
         Ok(Client::new(&endpoint, &token)?.for_cell(self.cell.clone()))

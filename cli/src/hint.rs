@@ -8,7 +8,7 @@ use stadion_protocol::rest::ProblemKind as Kind;
 use crate::terminal::printable;
 
 const HINTS: [(Kind, &str); 10] = [
-    (Kind::AmbiguousName, "add --cluster NAME"),
+    (Kind::AmbiguousName, "add --cluster NAME, or --cell NAME if it is in several cells"),
     (
         Kind::ManagedElsewhere,
         "pausing, draining and deleting one server of a fleet still work here",
@@ -58,6 +58,15 @@ pub(crate) fn report(error: &anyhow::Error) -> ExitCode {
 
 fn hint(error: &ClientError) -> Option<&'static str> {
     match error {
+        ClientError::Problem(problem) if !problem.missing_cells.is_empty() => {
+            Some("`stadion get cells` shows each cell's state, and the cause")
+        }
+        // Those of cells say what to do.
+        ClientError::Problem(problem)
+            if problem.detail.starts_with("Cell ") && problem.is(Kind::Conflict) =>
+        {
+            None
+        }
         ClientError::Problem(problem) => {
             HINTS.iter().find(|(kind, _)| problem.is(*kind)).map(|(_, hint)| *hint)
         }

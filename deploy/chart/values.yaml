@@ -108,6 +108,8 @@ central:
   enabled: true
   # Each replica runs all three roles.
   replicas: 2
+  # The name under which an installation with the same signing key may add this one as a cell.
+  joinAs: ""
   # The gateway's Service, on port 8470. It speaks plain HTTP unless there is a tlsSecret.
   service:
     # The Service's type.

@@ -183,7 +183,7 @@ impl Log {
         self.worker.published.borrow().tip.observer.set(Box::new(listener));
     }
 
-    /// Starts recovery after a sidecar has revealed that the log lost events. Runs at most once for each
+    /// Starts recovery after a sidecar or another cell has revealed that the log lost events. Runs at most once for each
     /// connection to Postgres, whatever sidecars claim.
     pub async fn report_loss(&self) -> Result<(), LogError> {
         let _turn = self.marking.lock().await;

@@ -10,7 +10,7 @@ use stadion_model::{allocation::Explanation, input::Invalid, name::Name};
 use stadion_projector::ReadError;
 use stadion_protocol::rest::{Problem, ProblemKind, ProblemKind as Kind};
 
-use crate::SigningError;
+use crate::{SigningError, missing_cells::set_missing_cells};
 
 /// The `Retry-After` header of every 503 response.
 pub(crate) const RETRY_AFTER_SECONDS: &str = "1";
@@ -74,7 +74,9 @@ impl ResponseError for ApiError {
             }
             _ => &mut response,
         };
-        response.content_type("application/problem+json").json(&self.0)
+        let mut response = response.content_type("application/problem+json").json(&self.0);
+        set_missing_cells(response.headers_mut(), &self.0.missing_cells);
+        response
     }
 }
 

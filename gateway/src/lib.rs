@@ -35,7 +35,9 @@ mod input;
 mod limits;
 mod links;
 mod log_tail;
+mod methods;
 mod metrics;
+mod missing_cells;
 mod observe;
 mod oidc;
 pub mod oidc_roles;
@@ -78,7 +80,9 @@ struct App {
     id: GatewayId,
     log: Log,
     key: SigningKey,
+    methods: methods::Methods,
     peers: peers::Peers,
+    join_as: Option<stadion_model::name::Name>,
     certificates: expiry::Certificates,
     oidc: Option<oidc::OidcVerifier>,
     bodies: body::BodyBudget,

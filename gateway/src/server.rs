@@ -17,7 +17,7 @@ use actix_web::{
 };
 use futures::future::OptionFuture;
 use stadion_eventlog::Log;
-use stadion_model::id::GatewayId;
+use stadion_model::{id::GatewayId, name::Name};
 use stadion_projector::archive::Retention;
 use stadion_util::listen::ListenAddress;
 use tokio::sync::Semaphore;
@@ -31,6 +31,7 @@ use crate::{
     expiry::Certificates,
     limits::{DRAIN, KEEP_ALIVE},
     links::ConnectionRegistry,
+    methods::Methods,
     metrics::{self, Metrics},
     observe::observe,
     oidc::OidcVerifier,
@@ -66,6 +67,8 @@ pub struct Config {
     pub allocator: Option<AllocatorPort>,
     pub unallocated: UnallocatedStatus,
     pub oidc: Option<Oidc>,
+    /// The name under which another installation may add this one as a cell.
+    pub join_as: Option<Name>,
     /// Only for the metrics.
     pub retention: Option<Retention>,
 }
@@ -80,11 +83,21 @@ pub struct Gateway {
 
 impl Gateway {
     pub fn bind(log: Log, key: SigningKey, config: Config) -> Result<Self, StartError> {
-        let Config { address, metrics_address, tls, allocator, unallocated, oidc, retention } =
-            config;
+        let Config {
+            address,
+            metrics_address,
+            tls,
+            allocator,
+            unallocated,
+            oidc,
+            join_as,
+            retention,
+        } = config;
         let tls = tls.map(|files| Tls::load(files, None).map(Arc::new)).transpose()?;
         let allocator = allocator.map(allocator::AllocatorListener::bind).transpose()?;
+        let spec = crate::openapi();
         let app = Data::new(App {
+            methods: Methods::new(&spec),
             id: GatewayId::random(&mut rand::rng()),
             peers: Peers::new(log.clone(), key.clone()),
             log,
@@ -105,6 +118,7 @@ impl Gateway {
             metrics: Metrics::new()?,
             scrapes: Arc::new(Semaphore::new(MAX_SCRAPES)),
             unallocated,
+            join_as,
             retention,
             stopping: CancellationToken::new(),
         });
@@ -114,7 +128,7 @@ impl Gateway {
             state_changes.publish(transition);
         });
         // Each worker would otherwise keep several copies of the spec's tree, of some megabytes each.
-        let spec = Bytes::from(serde_json::to_vec(&crate::openapi()).map_err(StartError::Spec)?);
+        let spec = Bytes::from(serde_json::to_vec(&spec).map_err(StartError::Spec)?);
         let shared = app.clone();
         let server = HttpServer::new(move || {
             // The validator is an outside service, which the page must not call.

@@ -26,6 +26,7 @@ BODIES: dict[str, Json] = {
         "declare": {**bodies.fleet("own"), "metadata": {"name": "own", "namespace": "bridged"}}
     },
     "create_token": bodies.token("issued"),
+    "patch_game_server": {"metadata": {"labels": {"mode": "duel"}}},
     "replay_webhook": {"after": 1},
     "scale_fleet": {"replicas": 3},
 }
@@ -61,6 +62,8 @@ def real_path(stage: Stage, case: Case[Any], dice: Random) -> Json:
     segments, own = case.path.split("/"), operation_id(case).replace("_", "-")
     path = {**case.path_parameters, "namespace": "default", "node": "node-1"}
     for kind, key in zip(segments, (segment.strip("{}") for segment in segments[1:]), strict=False):
+        if kind == "cells":
+            path[key] = "default"
         if kind not in KINDS or key not in ("name", "id"):
             continue
         is_whole = segments[-2] == kind
@@ -110,7 +113,7 @@ def valid_query(stage: Stage, operation: str, dice: Random) -> Json:
 
 def valid_body(case: Case[Any]) -> Json:
     kind = case.path.split("/")[-2]
-    if kind in NAMED:
+    if kind in NAMED and operation_id(case) not in BODIES:
         return deepcopy(NAMED[kind][1](case.path_parameters["name"]))
     return deepcopy(BODIES.get(operation_id(case), {}))
 

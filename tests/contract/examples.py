@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 from bodies import Json
-from reach import NEED_AN_AGENT
+from reach import NEED_AN_AGENT, UNSENT
 from stage import KINDS, Stage
 
 
 def refused_examples(stage: Stage, spec: Json) -> Iterator[str]:
     for path, methods in spec["paths"].items():
         for method, operation in methods.items():
+            if operation["operationId"] == UNSENT:
+                continue
             for body in examples_of(spec, operation):
                 answer = stage.api.request(method, real_path(stage, path, body), json=body)
                 # No cluster has an agent, so a sound request may still find no server or node.

@@ -14,6 +14,11 @@ NEED_AN_AGENT = {
     "undrain_node",
 }
 
+# These succeed only with a second cell, which the system tests have.
+NEED_A_CELL = {"delete_cell", "promote_cell", "revoke_cell", "rotate_cell_credential"}
+# The gateway would connect to the URL in its body, so it is never sent.
+UNSENT = "put_cell"
+
 
 class Reach:
     def __init__(self, operations: list[str]) -> None:
@@ -27,8 +32,9 @@ class Reach:
         return [
             f"{operation} had no success, only {dict(self.statuses[operation])}"
             for operation in self.operations
-            if not self.successes(operation)
-            and not (operation in NEED_AN_AGENT and self.statuses[operation])
+            if operation != UNSENT
+            and not self.successes(operation)
+            and not (operation in NEED_AN_AGENT | NEED_A_CELL and self.statuses[operation])
         ]
 
     def __str__(self) -> str:

@@ -5,7 +5,7 @@ It sends valid and invalid requests to every operation, from a fixed seed, and f
 - an answer is a 5xx, or has a status, content type, header or body that the description forbids;
 - a request that breaks its schema, or has no valid token, is accepted;
 - one of the description's example bodies is refused;
-- an operation never succeeds, unless it needs a live agent or sidecar.
+- an operation never succeeds, unless it needs a live agent, a sidecar or a second cell.
 
 As in Agones, `/gameserverallocation` may answer an invalid request with 500 and the code 422, and a
 null field counts as left out. Run it on a new database, and drop that afterwards: see isolation.py.
@@ -28,7 +28,7 @@ from cases import Thinning, operation_id
 from examples import refused_examples
 from intended import is_intended
 from isolation import require_isolation, require_nothing_acted
-from reach import Reach
+from reach import UNSENT, Reach
 from stage import Stage
 
 HERE = Path(__file__).parent
@@ -68,7 +68,7 @@ def fuzz(stage: Stage, reach: Reach) -> bool:
 
     words = ["--config-file", str(HERE / "schemathesis.toml"), "run", str(SPEC)]
     try:
-        cli([*words, "--url", str(stage.api.base_url)])
+        cli([*words, "--url", str(stage.api.base_url), "--exclude-operation-id", UNSENT])
     except SystemExit as ending:
         return not ending.code
     return False

@@ -13,6 +13,7 @@ mod allocation_options;
 mod autoscaling;
 mod bridge;
 mod canaries;
+mod cells;
 mod cluster_simulation;
 mod clusters;
 mod counts;

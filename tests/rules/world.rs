@@ -154,8 +154,13 @@ pub fn node_address(node: &str) -> NodeAddress {
 
 impl World {
     pub fn empty() -> Self {
+        Self::seeded(1)
+    }
+
+    /// Logs with different seeds make different UIDs.
+    pub fn seeded(seed: u64) -> Self {
         let (now, entropy) =
-            ("2030-01-01T00:00:00Z".parse().unwrap(), Xoshiro256PlusPlus::seed_from_u64(1));
+            ("2030-01-01T00:00:00Z".parse().unwrap(), Xoshiro256PlusPlus::seed_from_u64(seed));
         Self {
             state: State::default(),
             log: Vec::new(),

@@ -22,7 +22,7 @@ const OPERATORS: &str = "admin operator";
 const PUBLIC: &str = "public";
 
 /// For each operation: the roles that it lets in, and whether an admin of another namespace is let in.
-const RIGHTS: [(&str, &str, bool); 76] = [
+const RIGHTS: [(&str, &str, bool); 83] = [
     ("allocate", "admin operator allocator", false),
     // The namespace is in the body, which here names none.
     ("allocate_as_agones", "admin operator allocator", true),
@@ -71,6 +71,13 @@ const RIGHTS: [(&str, &str, bool); 76] = [
     ("get_cluster", AUDITORS, true),
     ("put_cluster", "admin", false),
     ("delete_cluster", "admin", false),
+    ("list_cells", AUDITORS, true),
+    ("get_cell", AUDITORS, true),
+    ("put_cell", "admin", false),
+    ("delete_cell", "admin", false),
+    ("rotate_cell_credential", "admin", false),
+    ("revoke_cell", "admin", false),
+    ("promote_cell", "admin", false),
     ("whoami", "admin operator allocator viewer agent server", true),
     ("list_namespaces", READERS, true),
     ("list_tokens", "admin", true),

@@ -17,6 +17,7 @@ mod autopilot;
 mod autoscalers;
 mod bridge;
 mod browsing;
+mod cells;
 mod certificates;
 mod chart;
 mod cli;

@@ -60,6 +60,7 @@ impl DevCell {
                 .map(|address| AllocatorPort { address, tls: None }),
             unallocated: Default::default(),
             oidc: None,
+            join_as: None,
         };
         let gateway = Gateway::bind(log.clone(), key.clone(), config)?;
         let mut address = gateway.address();

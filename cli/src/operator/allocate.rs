@@ -112,6 +112,10 @@ pub(crate) struct Allocate {
 
 impl Allocate {
     pub async fn run(self) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            !self.gateway.has_cell(),
+            "an allocation goes by its placement, not by --cell: pass --region"
+        );
         let body = self.body()?;
         let named = body["metadata"]["namespace"].as_str().and_then(|name| name.parse().ok());
         let path =

@@ -13,7 +13,7 @@ use crate::{gateway_flags::GatewayFlags, terminal::say};
 #[derive(clap::Subcommand)]
 #[command(after_help = "See also `stadion get cells` and `stadion delete cell`.")]
 pub(crate) enum CellSubcommand {
-    /// Join a running Stadion that has the same signing key to this installation, or change a cell's address
+    /// Add a running Stadion that has the same signing key and --join-as NAME, or change a cell's address
     Add(Box<AddCell>),
     /// Make a cell the primary; if the old primary returns, it follows the new one
     Promote(CellArgs),

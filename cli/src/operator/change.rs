@@ -129,7 +129,7 @@ pub(crate) struct Delete {
     /// Delete what these manifests declare
     #[arg(short = 'f', long = "filename", conflicts_with = "subject", value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// End a fleet's matches too, or forget a cluster's servers
+    /// End a fleet's matches too, forget a cluster's servers, or remove a cell that has clusters
     #[arg(long)]
     force: bool,
     #[command(flatten)]

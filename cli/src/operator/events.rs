@@ -99,7 +99,8 @@ impl Events {
             return export(&client, [query, after, vec![("format", kind.to_string())]].concat())
                 .await;
         }
-        let mut seen = head(&client).await?;
+        // Only a stream needs the head, which cannot be read while this cell's database is away.
+        let mut seen = if self.follow { head(&client).await? } else { String::new() };
         let mut page = if self.after.is_some() || self.since.is_some() {
             read(&client, &query, &after, MAX_PAGE).await?
         } else {

@@ -17,7 +17,7 @@ pub(super) fn warn(cells: &[Name]) {
     }
     for cell in cells.iter().filter(|cell| warned.insert((*cell).clone())) {
         eprintln!(
-            "Warning: the cell {cell} is unavailable. Its part is missing here, and changes reach it when it is back."
+            "Warning: the cell {cell} is unavailable. Its part is missing here, and it has not heard of any change."
         );
     }
 }

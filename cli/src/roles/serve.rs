@@ -11,6 +11,7 @@ use jiff::SignedDuration;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use stadion_eventlog::{Database, Log, LogError, WriterPort};
 use stadion_gateway::{Config, Gateway, SigningKey, TlsFiles};
+use stadion_model::name::Name;
 use stadion_outbound::{EgressPolicy, Outbound};
 use stadion_util::listen::ListenAddress;
 
@@ -130,6 +131,9 @@ pub(crate) struct Serve {
     /// Let autoscalers and webhooks call a `url` whose address is private or loopback
     #[arg(long, env = "STADION_ALLOW_PRIVATE_WEBHOOKS")]
     allow_private_webhooks: bool,
+    /// Let an installation with the same signing key add this one as the cell of this name
+    #[arg(long, env = "STADION_JOIN_AS", value_name = "NAME")]
+    join_as: Option<Name>,
     #[command(flatten)]
     allocator: AllocatorFlags,
     #[command(flatten)]
@@ -160,6 +164,7 @@ impl Serve {
             allocator,
             unallocated,
             oidc: self.oidc.settings()?,
+            join_as: self.join_as,
         };
         // A projector alone does not need the in-memory state, which can be large.
         let (database, log) = if has(ProcessRole::Gateway) || has(ProcessRole::Reconciler) {

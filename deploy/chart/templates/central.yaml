@@ -59,6 +59,9 @@
             {{- with $retention.webhookPeriod }}
             - --webhook-retention={{ . }}
             {{- end }}
+            {{- with $central.joinAs }}
+            - --join-as={{ . }}
+            {{- end }}
             {{- range $central.extraArgs }}
             - {{ quote . }}
             {{- end }}

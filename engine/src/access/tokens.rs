@@ -200,8 +200,8 @@ fn record_revocation(
     token: Option<&Token>,
     includes_descendants: bool,
 ) {
-    let earlier =
-        draft.state().cells().and_then(|cells| cells.revocations.get(&id)).map(|it| it.until);
+    let earlier = draft.state().cells().and_then(|cells| cells.revocations.get(&id));
+    let earlier = earlier.into_iter().flatten().map(|it| it.until).max();
     let expiry = token.map_or(draft.now, |token| token.expires_at);
     let until = expiry.checked_add(REVOCATION_MARGIN).unwrap_or(Timestamp::MAX);
     let revocation = Revocation {

@@ -60,9 +60,20 @@ fn change_for_primary(state: &State, cells: &Cells, record: &Record) -> Option<S
             AutoscalerEvent::AutoscalerAdvised { .. }
             | AutoscalerEvent::AutoscalerStatusChanged { .. },
         ) => None,
-        Event::Autoscaler(_) => {
-            let autoscaler = state.autoscaler(subject.autoscaler.as_ref()?.uid)?;
-            state.shares_autoscaler(autoscaler).then_some(())?;
+        Event::Autoscaler(event) => {
+            let autoscaler = subject.autoscaler.as_ref()?;
+            let is_for_shared_fleet = match event {
+                AutoscalerEvent::AutoscalerCreated { spec, .. }
+                | AutoscalerEvent::AutoscalerConfigured { spec, .. } => {
+                    let fleets =
+                        state.fleets_named(subject.namespace.as_ref()?, spec.fleet_name.as_ref()?);
+                    fleets.iter().any(|fleet| cells.shares_fleet(fleet.uid))
+                }
+                _ => false,
+            };
+            let is_shared =
+                state.autoscaler(autoscaler.uid).is_some_and(|it| state.shares_autoscaler(it));
+            (is_shared || is_for_shared_fleet).then_some(())?;
             describe(Kind::FleetAutoscaler, &autoscaler.name)
         }
         Event::Policy(_) => {

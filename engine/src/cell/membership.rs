@@ -262,15 +262,19 @@ pub(super) fn promote(draft: &mut Draft, name: &Name) -> DecisionResult {
         return Ok(Outcome::Done);
     }
     // What a cell lacks is deleted everywhere once it is the primary.
-    if cells.peers.values().all(|peer| peer.completed.is_none()) {
+    if cells.peers.get(cells.primary()).is_none_or(|primary| primary.completed.is_none()) {
         return Err(Refusal::Conflict(format!(
             "Cell {name} has not received the shared objects yet: promote another cell"
         )));
     }
-    change_membership(draft, &cells, |membership| {
-        membership.term = Term { number: membership.term.number + 1, primary: name.clone() };
-    });
+    become_primary(draft, &cells);
     Ok(Outcome::Done)
+}
+
+pub(super) fn become_primary(draft: &mut Draft, cells: &Cells) {
+    change_membership(draft, cells, |membership| {
+        membership.term = Term { number: membership.term.number + 1, primary: cells.name.clone() };
+    });
 }
 
 /// The cell keeps its fleets and matches. The installation's tokens stop working, since it would no longer hear of

@@ -19,12 +19,12 @@ mod route;
 mod shared_fleet;
 mod synchronize;
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use stadion_model::{
     cell::{CellAddress, Membership},
-    id::{CellUid, FleetUid},
+    id::{CellUid, FleetUid, Position, WebhookUid},
     name::Name,
 };
 
@@ -32,7 +32,7 @@ pub use self::{
     destination::{Owner, cell_of_cluster, destinations, owner},
     membership::{Invitation, check_invitation},
     report::Report,
-    route::{Step, policy_cell, steps},
+    route::{Purpose, Step, policy_cell, steps},
 };
 pub(crate) use self::{
     guard::check_shared_changes,
@@ -66,7 +66,8 @@ pub enum CellCommand {
     PromoteCell(Name),
     JoinCells(Arc<Invitation>, Arc<Membership>),
     LeaveCells,
-    Synchronize(Arc<Report>),
+    /// With this log's position at the time of each of [`Report::new_webhooks`].
+    Synchronize(Arc<Report>, BTreeMap<WebhookUid, Position>),
     AssignLocations(FleetUid),
 }
 
@@ -82,7 +83,7 @@ impl CellCommand {
             Self::PromoteCell(name) => promote(draft, name),
             Self::JoinCells(invitation, membership) => join(draft, invitation, membership),
             Self::LeaveCells => leave(draft),
-            Self::Synchronize(report) => synchronize(draft, report),
+            Self::Synchronize(report, webhook_starts) => synchronize(draft, report, webhook_starts),
             Self::AssignLocations(fleet) => assign_locations(draft, *fleet),
         }
     }

@@ -2,12 +2,13 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use stadion_model::{
     access::{Actor, Token},
     cell::{ClusterEntry, Inventory, Membership, ObjectEntry, Revocation, Sharing},
     home::HasHome,
-    id::{CellUid, Position},
+    id::{CellUid, Position, WebhookUid},
     manager::Manager,
     metadata::Metadata,
     name::{Name, Namespace},
@@ -28,6 +29,8 @@ pub struct Report {
     /// The version that the receiver already has. None if the report is whole.
     pub since: Option<Position>,
     pub membership: Arc<Membership>,
+    /// The sender has lost any version between these two, in a restore.
+    pub(super) lost_versions: Option<(Position, Position)>,
     pub(super) inventory: Option<Inventory>,
     pub(super) access: Option<Access>,
     /// Only from the primary.
@@ -75,6 +78,7 @@ impl Report {
             version: cells.version(),
             since,
             membership: cells.membership.clone(),
+            lost_versions: cells.lost_versions,
             inventory: is_new(changed_at.inventory).then(|| inventory(state)),
             access: is_new(changed_at.tokens).then(|| access(state, cells)),
             declarations: (cells.is_primary() && is_new(changed_at.declarations))
@@ -83,6 +87,14 @@ impl Report {
                 .filter_map(|(uid, _)| SharedFleet::of(state.fleet(*uid)?, cells))
                 .collect(),
         })
+    }
+
+    /// The webhooks that `state` lacks, each with the time from which that cell's events are due to it.
+    pub fn new_webhooks(&self, state: &State) -> Vec<(WebhookUid, Timestamp)> {
+        let Some(own) = state.cells().and_then(|cells| cells.own()) else { return Vec::new() };
+        let listed = self.declarations.iter().flat_map(|declarations| &declarations.webhooks);
+        let new = listed.filter(|webhook| !state.objects().webhooks.contains_key(&webhook.uid));
+        new.map(|webhook| (webhook.uid, webhook.created_at.max(own.joined_at))).collect()
     }
 }
 
@@ -137,7 +149,7 @@ fn access(state: &State, cells: &Cells) -> Access {
     let tokens = state.objects().tokens.values().filter(|token| cells.shares_token(token));
     Access {
         revoked_cells: cells.revoked_cells.clone().into_iter().collect(),
-        revocations: cells.revocations.values().cloned().collect(),
+        revocations: cells.revocations.values().flatten().cloned().collect(),
         tokens: cells.is_primary().then(|| tokens.cloned().collect()),
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use stadion_model::{
-    allocation::{AllocationRequest, CellStep, Score},
+    allocation::{AllocationRequest, CellStep, Score, SelectableState},
     cell::Sharing,
     fleet::Fleet,
     metadata::FLEET_LABEL,
@@ -47,6 +47,13 @@ struct Candidate<'a> {
     rank: Rank,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// Finding the cell that stores a key's answer. A drain must not change that cell between two retries.
+    FindLeader,
+    FindServers,
+}
+
 /// With an idempotency key, every cell works out the same order, so a retry through any gateway comes to the same
 /// first cell. That is why load and the state of agents play no part. Without a key, this cell wins a tie.
 pub fn steps(
@@ -54,12 +61,16 @@ pub fn steps(
     cells: &Cells,
     (namespace, request): (&Namespace, &AllocationRequest),
     key: Option<Uuid>,
+    purpose: Purpose,
 ) -> Vec<Step> {
     let seed = key.map_or(state.position().0.unsigned_abs(), |key| key.as_u64_pair().0);
     let policies = draw_policy_order(state, namespace, request, seed);
     let mut candidates = candidates(state, cells, (namespace, request), policies.as_ref());
     if candidates.iter().all(|candidate| *candidate.cell == cells.name) {
         return vec![Step { cell: cells.name.clone(), part: None }];
+    }
+    for candidate in &mut candidates {
+        candidate.rank.is_draining &= purpose == Purpose::FindServers;
     }
     let mut weights = BTreeMap::<_, f64>::new();
     for candidate in &candidates {
@@ -105,6 +116,11 @@ fn candidates<'a>(
     policies: Option<&PolicyOrder>,
 ) -> Vec<Candidate<'a>> {
     let named = named_fleets(request);
+    let joins_matches =
+        request.selectors.iter().any(|it| it.game_server_state == SelectableState::Allocated);
+    let is_shared = |namespace, name| {
+        state.fleets_named(namespace, name).iter().any(|it| cells.shares_fleet(it.uid))
+    };
     let candidate = |cell: &'a Name, cluster: Option<(&'a Name, &ClusterSpec, bool)>| {
         let (mut rank, mut namespace) = (Rank::default(), namespace);
         if let Some(policies) = policies {
@@ -118,7 +134,12 @@ fn candidates<'a>(
         }
         let fleets = (state, cells, cell, namespace);
         match &named {
-            Some(names) => names.iter().any(|name| runs_fleet(fleets, Some(name))).then_some(())?,
+            Some(names) if names.iter().any(|name| runs_fleet(fleets, Some(name))) => {}
+            // A cell that has lost its location may still have matches to join.
+            Some(names) if joins_matches && names.iter().any(|name| is_shared(namespace, name)) => {
+                rank.lacks_fleets = true
+            }
+            Some(_) => return None,
             None => rank.lacks_fleets = !runs_fleet(fleets, None),
         }
         rank.priority = cluster.map_or(0, |(_, spec, _)| spec.priority);

@@ -1,6 +1,9 @@
 //! Taking another cell's report. Each change is recorded under the actor who made it there.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use itertools::Itertools;
 use jiff::SignedDuration;
@@ -9,6 +12,7 @@ use stadion_model::{
     cell::{Inventory, Sharing},
     event::{CellEvent, Event, FleetEvent, PolicyEvent, Subject, TokenEvent, WebhookEvent},
     home::HasHome,
+    id::{Position, WebhookUid},
     manager::Manager,
     name::{Name, Namespace, Text},
     outcome::Outcome,
@@ -17,7 +21,7 @@ use stadion_model::{
 };
 
 use super::{
-    membership::{change_membership, leave},
+    membership::{become_primary, change_membership, leave},
     report::{Access, Declaration, Declarations, Report, sharing},
 };
 use crate::{
@@ -36,7 +40,11 @@ const CLOCK_DIFFERENCE: SignedDuration = SignedDuration::from_secs(60);
 /// The command has made enough events. The next one goes on from the state that they leave.
 struct BatchFull;
 
-pub(super) fn synchronize(draft: &mut Draft, report: &Report) -> DecisionResult {
+pub(super) fn synchronize(
+    draft: &mut Draft,
+    report: &Report,
+    webhook_starts: &BTreeMap<WebhookUid, Position>,
+) -> DecisionResult {
     let is_sender = |cells: &&Arc<Cells>| {
         cells.membership.installation == report.membership.installation
             && cells.accepts(&report.cell, report.uid, u32::MAX)
@@ -58,6 +66,7 @@ pub(super) fn synchronize(draft: &mut Draft, report: &Report) -> DecisionResult 
         let event = CellEvent::CellsChanged { membership: report.membership.clone() };
         emit_as(draft, &report.membership.changed_by, Subject::default(), event);
     }
+    replace_restored_primary(draft, report, &peer);
     complete_rotation(draft, report);
     let Some(cells) = draft.state().cells().cloned() else { return Ok(Outcome::Done) };
 
@@ -67,6 +76,7 @@ pub(super) fn synchronize(draft: &mut Draft, report: &Report) -> DecisionResult 
         is_from_primary: *cells.primary() == report.cell
             && report.membership.term == cells.membership.term,
         problems: if keeps_problems { peer.problems.clone() } else { Vec::new() },
+        webhook_starts,
         cells,
         draft,
     };
@@ -90,6 +100,17 @@ fn emit_as(draft: &mut Draft, actor: &Actor, subject: Subject, event: impl Into<
     draft.on_behalf_of(actor, &cause, |draft| _ = draft.emit(subject, event));
 }
 
+/// A primary that has lost changes would undo them in every cell, so a cell that has them becomes the primary.
+fn replace_restored_primary(draft: &mut Draft, report: &Report, sender: &Peer) {
+    let has_lost_changes = report.lost_versions.is_some_and(|(kept, restore)| {
+        sender.completed.is_some_and(|taken| kept < taken && taken < restore)
+    });
+    let cells = draft.state().cells().filter(|cells| *cells.primary() == report.cell);
+    if let Some(cells) = cells.filter(|_| has_lost_changes).cloned() {
+        become_primary(draft, &cells);
+    }
+}
+
 /// Once a cell reports that it has its new credential, the primary ends the earlier ones.
 fn complete_rotation(draft: &mut Draft, report: &Report) {
     let Some(cells) = draft.state().cells().filter(|cells| cells.is_primary()).cloned() else {
@@ -108,6 +129,7 @@ struct Synchronization<'a, 'b> {
     /// As they were before any part of the report but its membership was taken.
     cells: Arc<Cells>,
     is_from_primary: bool,
+    webhook_starts: &'a BTreeMap<WebhookUid, Position>,
     problems: Vec<Text>,
 }
 
@@ -178,9 +200,7 @@ impl Synchronization<'_, '_> {
             access.revocations.iter().filter(|it| it.until > self.draft.now).collect_vec()
         {
             let known = self.cells.revocations.get(&revocation.token);
-            if known
-                .is_none_or(|known| revocation.includes_descendants && !known.includes_descendants)
-            {
+            if !known.into_iter().flatten().any(|known| known.includes(revocation)) {
                 self.has_room()?;
                 let subject = Subject { token: Some(revocation.token), ..Subject::default() };
                 let event = TokenEvent::TokenRevocationRecorded(revocation.clone());
@@ -349,6 +369,10 @@ impl Synchronization<'_, '_> {
             if known.is_none_or(|known| known.spec != webhook.spec) {
                 let event = WebhookEvent::WebhookDeclared { spec: webhook.spec.clone() };
                 emit_as(self.draft, &actor, subject(webhook), event);
+            }
+            if let Some(&after) = self.webhook_starts.get(&webhook.uid).filter(|_| known.is_none())
+            {
+                self.draft.emit(subject(webhook), WebhookEvent::WebhookReplayRequested { after });
             }
             for _ in known.map_or(0, |known| known.rotations)..webhook.rotations {
                 let event =

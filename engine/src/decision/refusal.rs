@@ -53,7 +53,7 @@ pub enum Refusal {
         "the servers of this Idempotency-Key's answer were released, since nobody was told of them; try again"
     )]
     KeyVoid,
-    #[error("{object} exists in several cells: say which of {} is meant, with `cell`", cells.iter().join(", "))]
+    #[error("{object} exists in several cells: say which of {} is meant, with --cell or ?cell=", cells.iter().join(", "))]
     AmbiguousCell { object: String, cells: Vec<Name> },
     #[error("{object} is shared between cells, and only the primary cell {primary} can change it")]
     NeedsPrimary { object: String, primary: Name },

@@ -35,8 +35,11 @@ pub struct Cells {
     pub(crate) replicas: OrdSet<Uuid>,
     /// Who last changed each autoscaler, allocation policy and webhook, by [`author_key`].
     pub(crate) authors: OrdMap<String, Author>,
-    pub revocations: OrdMap<TokenId, Revocation>,
+    /// A token can be revoked several times, each time with other descendants.
+    pub revocations: OrdMap<TokenId, Vec<Revocation>>,
     pub forwards: Forwards,
+    /// This cell's version before its last restore, and the restore's position. It has lost any version in between.
+    pub(crate) lost_versions: Option<(Position, Position)>,
 }
 
 /// When each part of this cell's report to other cells last changed.
@@ -132,7 +135,7 @@ impl Cells {
     pub(crate) fn revocation_of(&self, token: &Token) -> Option<&Revocation> {
         let ancestors = token.issuer.iter().flat_map(|issuer| &issuer.ancestors);
         let mut related = [&token.id].into_iter().chain(ancestors);
-        related.find_map(|id| self.revocations.get(id).filter(|found| found.covers(token)))
+        related.find_map(|id| self.revocations.get(id)?.iter().find(|found| found.covers(token)))
     }
 
     /// The clusters of the other cells, each after its cell's name.

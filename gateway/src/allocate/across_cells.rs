@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use stadion_engine::{
-    cell::{Step, policy_cell, steps},
+    cell::{Purpose, Step, policy_cell, steps},
     state::State,
 };
 use stadion_eventlog::IdempotencyKey;
@@ -41,10 +41,11 @@ impl Route {
         state: &State,
         request: (&Namespace, &AllocationRequest),
         key: Option<IdempotencyKey>,
+        purpose: Purpose,
     ) -> Self {
         let own = state.cells().map_or_else(Name::default, |cells| cells.name.clone());
         let steps = match state.cells() {
-            Some(cells) => steps(state, cells, request, key.map(IdempotencyKey::id)),
+            Some(cells) => steps(state, cells, request, key.map(IdempotencyKey::id), purpose),
             None => vec![Step { cell: own.clone(), part: None }],
         };
         Self { own, steps }
@@ -70,18 +71,18 @@ fn seconds_until(deadline: Instant) -> u32 {
 }
 
 impl Asker<'_> {
-    fn route(&self, request: &AllocationRequest) -> Route {
+    fn route(&self, request: &AllocationRequest, purpose: Purpose) -> Route {
         self.caller
             .app
             .log
-            .read(|state| Route::new(state, (self.namespace, request), self.caller_key))
+            .read(|state| Route::new(state, (self.namespace, request), self.caller_key, purpose))
     }
 
     pub(super) async fn allocate_across_cells(
         &self,
         request: &AllocationRequest,
     ) -> Result<Attempt, ApiError> {
-        let (app, route) = (&self.caller.app, self.route(request));
+        let (app, route) = (&self.caller.app, self.route(request, Purpose::FindLeader));
         let policy_cell = app.log.read(|state| policy_cell(state, request).cloned());
         let leaders = match &policy_cell {
             Some(cell) => vec![cell],
@@ -115,7 +116,7 @@ impl Asker<'_> {
     pub(super) async fn lead(&self, request: &AllocationRequest) -> Result<Attempt, ApiError> {
         let deadline = Instant::now() + Duration::from_secs(request.wait_seconds.into());
         loop {
-            let route = self.route(request);
+            let route = self.route(request, Purpose::FindServers);
             if let [only] = &route.steps[..] {
                 let request = request_for(only, request, seconds_until(deadline));
                 return self.try_step(&route, only, &request, None).await;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use stadion_engine::{
     allocation::{AllocationCommand, explain},
-    cell::{Step, policy_cell},
+    cell::{Purpose, Step, policy_cell},
     decision::Refusal,
 };
 use stadion_model::{
@@ -81,8 +81,10 @@ async fn forecast_all(
     caller: &Caller,
     request: (&Namespace, &AllocationRequest),
 ) -> Result<DryRun, ApiError> {
-    let (route, mut all) =
-        (caller.app.log.read(|state| Route::new(state, request, None)), DryRun::default());
+    let (route, mut all) = (
+        caller.app.log.read(|state| Route::new(state, request, None, Purpose::FindServers)),
+        DryRun::default(),
+    );
     for step in &route.steps {
         let DryRun { servers, miss } = forecast_step(caller, &route, step, request).await?;
         all.miss.add(miss);

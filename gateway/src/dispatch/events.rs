@@ -9,11 +9,12 @@ use actix_web::{
     web::Bytes,
 };
 use futures::{Stream, StreamExt, TryStreamExt, stream};
-use jiff::Timestamp;
+use jiff::{Timestamp, tz::TimeZone};
 use serde_json::{Value, json};
 use stadion_model::{id::Position, input::Invalid, name::Name};
 use stadion_protocol::{
     export::{Export, Layout},
+    moment,
     rest::{CellCursors, ProblemKind},
 };
 use tokio_util::{
@@ -35,6 +36,8 @@ use crate::{
 };
 
 const ROWS_PER_CHUNK: usize = 200;
+/// In a stream's cursor, a cell that has had no event yet has this and a time in place of a position.
+const TIME_MARK: char = '@';
 
 /// A request for events, with its cursors taken apart by cell.
 pub(super) struct EventRequest {
@@ -42,24 +45,29 @@ pub(super) struct EventRequest {
     after: CellCursors,
     /// From `cursor` or `Last-Event-ID`.
     pub resumed: CellCursors,
-    /// A plain position says nothing of other cells' logs, so they are read from the time of that event.
+    /// Where the cells with no position begin: at `since`, or else at the time of the event at a plain position.
     since: Option<Timestamp>,
 }
 
 impl EventRequest {
     pub fn for_cell(&self, cell: &Name) -> Message {
         let (after, cursor) = (self.after.0.get(cell), self.resumed.0.get(cell));
-        let message = self.message.with("after", after).with("cursor", cursor);
-        match self.since.filter(|_| after.or(cursor).is_none() && message.param("since").is_none())
-        {
+        let message = self.message.with("after", after);
+        if let Some(time) = cursor.and_then(|cursor| cursor.strip_prefix(TIME_MARK)) {
+            return message.with("since", Some(time));
+        }
+        match self.since.filter(|_| after.or(cursor).is_none()) {
             Some(since) => message.with("since", Some(since)),
-            None => message,
+            None => message.with("cursor", cursor),
         }
     }
 
-    /// Where each cell's events resume, as far as the request says.
-    pub fn start(&self) -> CellCursors {
-        CellCursors(self.after.0.clone().into_iter().chain(self.resumed.0.clone()).collect())
+    /// Where each cell's events resume. A time such as `since=2h` must not be worked out again then.
+    pub fn start(&self, cells: &[Name]) -> CellCursors {
+        let times = cells
+            .iter()
+            .filter_map(|cell| Some((cell.clone(), format!("{TIME_MARK}{}", self.since?))));
+        CellCursors(times.chain(self.after.0.clone()).chain(self.resumed.0.clone()).collect())
     }
 }
 
@@ -99,9 +107,11 @@ impl Dispatcher {
             Some((field, text)) => text.parse().map_err(|rule| Invalid::field(field, rule)),
         };
         let (after, resumed) = (parse(after.map(|after| ("after", after)))?, parse(resumed)?);
-        let since = match plain.filter(|_| chosen.is_none()) {
-            Some(position) => self.caller.app.log.history().time_of(position).await?,
-            None => None,
+        let since = match (message.param("since"), plain.filter(|_| chosen.is_none())) {
+            // The handlers refuse a time that cannot be read.
+            (Some(time), _) => moment::parse(time, &Timestamp::now().to_zoned(TimeZone::UTC)).ok(),
+            (None, Some(position)) => self.caller.app.log.history().time_of(position).await?,
+            (None, None) => None,
         };
         Ok(EventRequest { message, after, resumed, since })
     }
@@ -133,8 +143,9 @@ impl Dispatcher {
     async fn export(&self, request: EventRequest, mut cells: Vec<Name>, format: Export) -> Reply {
         for cell in cells.iter().filter(|cell| **cell != self.own) {
             self.caller.app.peers.get(cell)?.check_reachable().map_err(|error| {
-                let detail =
-                    format!("{error}, and an export is never partial: name one cell with `cell`");
+                let detail = format!(
+                    "{error}, and an export is never partial: name one cell with --cell or ?cell="
+                );
                 ApiError::from(error).with_detail(detail)
             })?;
         }

@@ -17,14 +17,18 @@ use super::{
     sender::Dispatcher,
 };
 use crate::error::Reply;
+use crate::peers::NoAnswer;
 
 impl Dispatcher {
     pub(super) async fn explain(&self, message: &Message, chosen: Option<&Name>) -> Reply {
         let mut gathered = self.gather(&self.sources(chosen), |_| message.clone()).await;
         // One cell's events may have been archived, while another's tell the rest.
-        gathered
+        let archived = gathered
             .refusal
             .take_if(|refusal| refusal.head.status() == 410 && !gathered.found.is_empty());
+        gathered
+            .missing
+            .extend(archived.map(|it| NoAnswer::unsent(&it.cell, "its events have been archived")));
         if let Some(failure) = gathered.failure() {
             return failure;
         }

@@ -6,7 +6,7 @@ use actix_web::{
     dev::{Payload, ServiceRequest},
     http::{
         Method, StatusCode, Uri,
-        header::{self, HeaderMap, HeaderName, HeaderValue},
+        header::{self, HeaderMap},
     },
     web::{self, Bytes},
 };
@@ -23,6 +23,7 @@ use crate::{
     auth::Caller,
     body,
     error::{ApiError, Reply},
+    missing_cells::set_missing_cells,
 };
 
 pub(super) const LAST_EVENT_ID: &str = "last-event-id";
@@ -151,21 +152,6 @@ pub(super) fn adopt(response: Response) -> HttpResponse {
         }
     }
     adopted.streaming(response.bytes_stream())
-}
-
-/// Adds to the cells that the response's header already names.
-pub(super) fn set_missing_cells(headers: &mut HeaderMap, cells: &[Name]) {
-    let known = headers.get(MISSING_CELLS_HEADER).and_then(|value| value.to_str().ok());
-    let mut all = Vec::from_iter(
-        known.into_iter().flat_map(|list| list.split(',')).chain(cells.iter().map(|it| &**it)),
-    );
-    all.sort_unstable();
-    all.dedup();
-    if let Some(value) =
-        HeaderValue::from_str(&all.join(",")).ok().filter(|value| !value.is_empty())
-    {
-        headers.insert(HeaderName::from_static(MISSING_CELLS_HEADER), value);
-    }
 }
 
 /// One cell's whole answer.

@@ -26,10 +26,11 @@ use actix_web::{
 };
 use stadion_engine::state::State;
 use stadion_model::{access::Action, input::Invalid, name::Name};
+use stadion_protocol::rest::CellCursors;
 
 pub(crate) use self::{apply::apply_across_cells, route::takes_cell};
 use self::{
-    message::Message,
+    message::{LAST_EVENT_ID, Message},
     route::Route,
     sender::{Dispatcher, call_and_propagate},
 };
@@ -54,9 +55,18 @@ pub(crate) async fn dispatch(
     {
         return answer_cell(&app, request, &next).await;
     }
-    let has_cells = app.log.read(|state| state.several_cells().is_some());
+    let has_cells = app.log.read(|state| state.cells().is_some());
     let is_routed = has_cells || request.query_string().contains("cell=");
-    let Some(route) = is_routed.then(|| Route::of(request.method(), path)).flatten() else {
+    let is_wrong_method = || {
+        app.methods
+            .allowed(request.request())
+            .is_some_and(|all| !all.contains(&request.method().as_str()))
+    };
+    let Some(route) = is_routed
+        .then(|| Route::of(request.method(), path))
+        .flatten()
+        .filter(|_| !is_wrong_method())
+    else {
         return next.call(request).await;
     };
     // The handler refuses these callers, who must not learn where objects are.
@@ -113,7 +123,7 @@ impl Dispatcher {
         let chosen = message.take("cell").map(|name| self.member(&name)).transpose()?;
         let (message, chosen) = (&message, chosen.as_ref());
         if self.state.several_cells().is_none() {
-            return self.pass_to_all_cells(message).await;
+            return self.pass_to_all_cells(&self.with_own_cursor(message)).await;
         }
         match route {
             Route::List(list, namespace) => {
@@ -136,6 +146,23 @@ impl Dispatcher {
             }
             Route::Primary | Route::Webhook { .. } => self.pass_to_primary(message).await,
         }
+    }
+
+    /// A cursor from before the other cells left goes on from this cell's part of it.
+    fn with_own_cursor(&self, message: &Message) -> Message {
+        let own_part = |cursor: &str| cursor.parse::<CellCursors>().ok()?.0.remove(&self.own);
+        let mut message = match message.param("cursor").and_then(own_part) {
+            Some(cursor) => message.with("cursor", Some(cursor)),
+            None => message.clone(),
+        };
+        let resumed = message
+            .headers
+            .get(LAST_EVENT_ID)
+            .and_then(|id| own_part(id.to_str().ok()?)?.parse().ok());
+        if let Some(id) = resumed {
+            message.headers.insert(HeaderName::from_static(LAST_EVENT_ID), id);
+        }
+        message
     }
 
     fn member(&self, name: &str) -> Result<Name, Invalid> {

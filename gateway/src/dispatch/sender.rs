@@ -14,12 +14,13 @@ use stadion_engine::state::State;
 use stadion_model::name::Name;
 use stadion_protocol::rest::{Problem, ProblemKind};
 
-use super::message::{Answer, Message, adopt, set_missing_cells};
+use super::message::{Answer, Message, adopt};
 use crate::{
     App,
     auth::Caller,
     cell_identity::ThisCellOnly,
     error::{ApiError, Reply},
+    missing_cells::set_missing_cells,
     peers::{MAX_PEER_BYTES, NoAnswer, Traffic},
 };
 

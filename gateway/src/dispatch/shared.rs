@@ -71,6 +71,13 @@ impl Dispatcher {
             if unanswered.iter().all(|earlier| earlier.cell != cell) {
                 match self.ask(&cell, message).await {
                     Ok(answer) => return self.show(object, target, answer, None).await,
+                    // A second undo or resume would go a step further.
+                    Err(error)
+                        if error.was_sent
+                            && ["rollout/undo", "rollout/resume"].contains(&&*object.action) =>
+                    {
+                        return Err(error.for_write());
+                    }
                     Err(error) => unanswered.push(error),
                 }
             }

@@ -4,7 +4,7 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use actix_web::{HttpResponse, web::Bytes};
-use futures::{StreamExt, future::join_all, stream};
+use futures::{FutureExt, StreamExt, future::join_all, stream};
 use serde_json::json;
 use sse_stream::{Sse, SseStream};
 use stadion_engine::state::State;
@@ -17,13 +17,14 @@ use tokio::{
 
 use super::{
     events::{EventRequest, chunks_of},
-    message::{Message, set_missing_cells},
+    message::Message,
     sender::{Dispatcher, open_remote},
 };
 use crate::{
     auth::Caller,
     error::{ApiError, Reply},
     feed::{KEEP_ALIVE, stream_response},
+    missing_cells::set_missing_cells,
     peers::NoAnswer,
 };
 
@@ -76,7 +77,7 @@ impl Dispatcher {
         let merger = Merger {
             caller: self.caller.clone(),
             members: members(&self.state),
-            cursors: request.start(),
+            cursors: request.start(cells),
             missing,
             updates,
             last_chunk: Instant::now(),
@@ -131,9 +132,7 @@ impl CellReader {
                 Some(response) if self.is_local => return self.read(response).await,
                 Some(response) => {
                     let Ok(peer) = self.caller.app.peers.get(&self.cell) else { return };
-                    let _ = peer
-                        .while_reachable(async { Ok::<_, NoAnswer>(self.read(response).await) })
-                        .await;
+                    let _ = peer.while_reachable(self.read(response).map(Ok::<_, NoAnswer>)).await;
                 }
                 None => {}
             }

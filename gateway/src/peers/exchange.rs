@@ -1,6 +1,6 @@
 //! The background work for one other cell: pinging it, exchanging reports, and settling forwards.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use reqwest::Method;
@@ -10,7 +10,7 @@ use stadion_engine::{
     forward::{ForwardCommand, needs_settling, settlement_for},
     state::State,
 };
-use stadion_eventlog::{Log, Submission, SubmitError};
+use stadion_eventlog::{Log, LogError, Submission, SubmitError};
 use stadion_model::{access::Actor, id::Position, name::Name, outcome::Outcome};
 use tokio::time::{Instant, sleep, timeout};
 
@@ -18,6 +18,7 @@ use super::{
     messages::{Heartbeat, PING_PATH, SYNC_PATH, SyncMessage},
     peer::{NoAnswer, Peer, PeerStatus, Traffic},
 };
+use crate::error::ApiError;
 
 const PING_PERIOD: Duration = Duration::from_millis(500);
 /// A cell that takes longer than this to answer a ping is unreachable.
@@ -51,8 +52,13 @@ async fn submit(log: &Log, command: impl Into<Command>) -> Result<Outcome, Submi
     log.submit_internal(Submission::new(Actor::system("cells"), command)).await
 }
 
-pub(crate) async fn take_report(log: &Log, report: Arc<Report>) -> Result<(), SubmitError> {
-    while submit(log, CellCommand::Synchronize(report.clone())).await? == Outcome::Synchronizing {}
+pub(crate) async fn take_report(log: &Log, report: Arc<Report>) -> Result<(), ApiError> {
+    let mut webhook_starts = BTreeMap::new();
+    for (webhook, time) in log.read(|state| report.new_webhooks(state)) {
+        webhook_starts.insert(webhook, log.history().last_before(time).await?);
+    }
+    let command = CellCommand::Synchronize(report, webhook_starts);
+    while submit(log, command.clone()).await? == Outcome::Synchronizing {}
     Ok(())
 }
 
@@ -88,6 +94,7 @@ impl Peer {
     }
 
     async fn keep_pinging(&self) {
+        let mut has_warned = false;
         loop {
             // One failure may be only a closed connection, or one gateway of several that is stopping.
             let twice = async {
@@ -99,10 +106,9 @@ impl Peer {
             let answer = timeout(PING_LIMIT, twice)
                 .await
                 .map_err(|_| format!("no answer in {PING_LIMIT:?}"));
-            let was_reachable = self.status.borrow().error.is_none();
             match answer.and_then(|answer| answer.map_err(|error| error.cause)) {
                 Ok(heartbeat) => {
-                    if !was_reachable {
+                    if std::mem::take(&mut has_warned) {
                         tracing::info!(cell = %self.name, "a cell is reachable again");
                     }
                     self.hear(heartbeat.clone());
@@ -113,7 +119,9 @@ impl Peer {
                     });
                 }
                 Err(cause) => {
-                    if was_reachable {
+                    // The first ping may come just before the cell has joined.
+                    if !has_warned && self.status.borrow().pings > 0 {
+                        has_warned = true;
                         tracing::warn!(cell = %self.name, cause, "a cell is unreachable");
                     }
                     self.mark_unreachable(cause);
@@ -149,6 +157,10 @@ impl Peer {
         let mut last_whole = Instant::now();
         loop {
             let is_demanded = timeout(SYNC_POLL, self.sync_now.notified()).await.is_ok();
+            if let Err(error) = self.check_for_lost_changes().await {
+                tracing::debug!(%error, "a loss of events was not recorded");
+                sleep(SYNC_RETRY).await;
+            }
             let has_problems =
                 |state: &State| Some(!state.cells()?.peers.get(&self.name)?.problems.is_empty());
             let wants_whole =
@@ -169,6 +181,24 @@ impl Peer {
                 sleep(SYNC_RETRY).await;
             }
         }
+    }
+
+    /// If the cell has a later version of this cell than this log has, the log was restored and nobody marked it.
+    async fn check_for_lost_changes(&self) -> Result<(), LogError> {
+        let has = self.status.borrow().has;
+        let is_ahead = || {
+            self.log.read(|state| state.cells().is_some_and(|cells| has > Some(cells.version())))
+        };
+        if is_ahead() {
+            // This gateway may only be lagging behind another.
+            self.log.reach(self.log.history().head().await?).await;
+        }
+        if is_ahead() {
+            tracing::warn!(cell = %self.name, "a cell knows of events that the log has lost, as after a failover or a restore");
+            self.log.report_loss().await?;
+            sleep(SYNC_RETRY).await;
+        }
+        Ok(())
     }
 
     /// With `wants_whole`, the cell answers with all of its state, not only with what has changed.

@@ -23,6 +23,7 @@ use crate::{
     error::{ApiError, Reply},
     headers::Headers,
     input::{Params, parsed},
+    missing_cells::set_missing_cells,
 };
 
 #[derive(Default, Deserialize, IntoParams)]
@@ -64,7 +65,10 @@ pub(super) async fn allocate(
     let request = AllocationRequest::parse(body::object(&http, payload).await?, &namespace)?;
     let key = http.idempotency_key()?;
     if query.dry_run.unwrap_or_default() {
-        return Ok(HttpResponse::Ok().json(forecast(&caller, &namespace, request).await?));
+        let forecast = forecast(&caller, &namespace, request).await?;
+        let mut response = HttpResponse::Ok().json(&forecast);
+        set_missing_cells(response.headers_mut(), &forecast.missing_cells);
+        return Ok(response);
     }
     if request.wait_seconds > 0 {
         body::release_budget(&http);

@@ -94,8 +94,8 @@ pub(super) async fn get_cell(caller: Caller, Params(path, _): Params<CellPath>) 
 
 /// Add a cell, or change its address
 ///
-/// The cell must be running, with a database of its own and this installation's signing key. It keeps its clusters and
-/// fleets. This also admits a cell again after it was revoked, or has lost its database.
+/// The cell must be running, with a database of its own, this installation's signing key and `--join-as`. It keeps its
+/// clusters and fleets. This also admits a cell again after it was revoked, or has lost its database.
 #[utoipa::path(
     tag = "Cells",
     params(CellPath),
@@ -216,7 +216,14 @@ pub(super) async fn delete_cell(
 ) -> Reply {
     caller.may_everywhere(Action::Administer)?;
     let (force, state) = (force.unwrap_or_default(), caller.app.log.state());
-    if force && state.cells().is_some_and(|cells| cells.name == name && !cells.is_primary()) {
+    // A primary that was revoked or removed while it was away still believes that it is the primary.
+    let peers = caller.app.peers.all();
+    let is_isolated = !peers.is_empty() && peers.iter().all(|peer| peer.check_reachable().is_err());
+    if force
+        && state
+            .cells()
+            .is_some_and(|cells| cells.name == name && (is_isolated || !cells.is_primary()))
+    {
         return record(&caller, CellCommand::LeaveCells).await;
     }
     let peer = caller.app.peers.get(&name).ok().filter(|peer| peer.check_reachable().is_ok());

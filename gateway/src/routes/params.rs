@@ -99,7 +99,7 @@ pub(super) struct ById {
 #[serde(default)]
 #[into_params(parameter_in = Query)]
 pub(super) struct Forced {
-    /// Do not wait for matches to end.
+    /// Do not wait for matches to end, or for a cell to have no clusters.
     #[serde(deserialize_with = "parsed")]
     pub force: Option<bool>,
 }

@@ -123,6 +123,15 @@ async fn join(app: Data<App>, request: HttpRequest, payload: Payload) -> Reply {
     if claims.invited != invitation.name || claims.exp < Timestamp::now().as_second() {
         return Err(unauthenticated("the invitation has expired: check both cells' clocks"));
     }
+    // The signing key alone must not be enough to take over an installation.
+    let installation = app.log.read(|state| Some(state.cells()?.membership.installation));
+    let is_member = installation.is_some() && installation == invitation.installation;
+    if !is_member && app.join_as.as_ref() != Some(&invitation.name) {
+        let name = &invitation.name;
+        let detail =
+            format!("its gateways must run with --join-as {name} (central.joinAs in the chart)");
+        return Err(Refusal::Forbidden(detail).into());
+    }
     let present_uid = app.log.read(|state| check_invitation(state, &invitation))?;
     match membership {
         Some(membership) => {

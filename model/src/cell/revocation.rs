@@ -22,6 +22,12 @@ pub struct Revocation {
 }
 
 impl Revocation {
+    /// Whether it ends every token that `other`, a revocation of the same token, does.
+    pub fn includes(&self, other: &Self) -> bool {
+        !other.includes_descendants
+            || (self.includes_descendants && self.kept.is_none_or(|kept| other.kept == Some(kept)))
+    }
+
     pub fn covers(&self, token: &Token) -> bool {
         let is_kept = self.kept.is_some_and(|kept| token.id == kept || token.descends_from(kept));
         token.id == self.token

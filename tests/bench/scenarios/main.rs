@@ -9,6 +9,7 @@
 
 mod audit;
 mod autoscaling;
+mod cells;
 mod clusters;
 mod day;
 mod sidecar;
@@ -24,7 +25,7 @@ mod support;
 #[allow(dead_code, reason = "the tests use the rest")]
 mod world;
 
-const SCENARIOS: [(&str, fn()); 8] = [
+const SCENARIOS: [(&str, fn()); 10] = [
     ("audit", audit::run),
     ("autoscaling", autoscaling::run),
     ("clusters", clusters::run),
@@ -32,7 +33,9 @@ const SCENARIOS: [(&str, fn()); 8] = [
     ("sidecar", sidecar::run),
     ("soak", soak::on_kubernetes),
     ("soak-scale", soak::at_scale),
+    ("soak-cells", cells::soak),
     ("upgrade", upgrade::measure),
+    ("upgrade-cells", cells::upgrade),
 ];
 
 fn main() {

@@ -7,7 +7,7 @@ use crate::{
     support::setting,
 };
 
-fn plan() -> Plan {
+pub fn plan() -> Plan {
     Plan { seed: setting("SEED", 1), faults: setting("FAULTS", 1000) }
 }
 

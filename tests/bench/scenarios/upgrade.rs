@@ -120,7 +120,7 @@ pub async fn measure() {
         port + 99
     );
     let mut agent = deployment.start(old, &format!("agent --runtime=process {flags}"));
-    let clients = Clients::start(1, gateways.to_vec(), None).await;
+    let clients = Clients::start(1, gateways.to_vec(), Vec::new()).await;
     observe(&clients, &gateways).await;
 
     let format_level = async || api.get("/v1/status").await.is(200)["formatLevel"].take();
@@ -150,9 +150,9 @@ pub async fn measure() {
     let history = clients.history.clone();
     let readers = clients.finish().await;
     let log = read_log(&deployment.database).await;
-    readers.reach(log.last().unwrap().position).await;
+    readers.reach_end_of(&log).await;
     let Deployment { home, database } = deployment;
-    let installation = Installation { home, database, admin };
+    let installation = Installation { home, database, admin, join_as: None };
     installation.run(api, "log verify").ok();
     api.delete(&api.path(&format!("fleets/{FLEET}?force=true"))).await.is(202);
     until("the games have ended", async || api.servers().await.is_empty()).await;

@@ -10,6 +10,7 @@
 
 mod agones;
 mod allocation;
+mod cells;
 mod cycles;
 mod gateways;
 mod limit;
@@ -31,7 +32,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use self::{report::Report, setup::Setup};
 
-const PARTS: [&str; 14] = [
+const PARTS: [&str; 15] = [
     "agones",
     "limit",
     "allocation",
@@ -39,6 +40,7 @@ const PARTS: [&str; 14] = [
     "million",
     "fleets",
     "gateways",
+    "cells",
     "tenants",
     "overload",
     "sidecars",
@@ -66,6 +68,7 @@ async fn main() {
             "million" => million::measure(&mut setup, report).await,
             "fleets" => allocation::compare_fleet_counts(&mut setup, report).await,
             "gateways" => gateways::measure(&mut setup, report).await,
+            "cells" => cells::measure(&setup, report).await,
             "tenants" => tenants::measure(&mut setup, report).await,
             "retention" => retention::measure(&setup, report).await,
             "overload" => overload::measure(&mut setup, report).await,

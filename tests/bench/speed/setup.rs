@@ -16,6 +16,7 @@ use crate::{
     support::{
         api::{ALLOCATIONS, Api, Reply},
         bulk_cluster::{BulkCluster, LogOnlySidecars},
+        cell::regional_cluster,
         database::{copy, create_on, number, sql},
         installation::{Gateway, Installation},
         manifests::{demo_game, fleet},
@@ -50,11 +51,15 @@ pub fn request() -> Value {
     json!({"selectors": [{"matchLabels": {"game": "duel"}}], "matchId": ID, "metadata": {"labels": {"mode": "ranked"}}})
 }
 
-pub async fn declare_fleets(api: &Api, (servers, fleets): (u32, u32)) {
+pub async fn declare_fleets(api: &Api, size: (u32, u32)) {
+    declare_fleets_named(api, "fleet", size).await;
+}
+
+async fn declare_fleets_named(api: &Api, stem: &str, (servers, fleets): (u32, u32)) {
     let mut spec = demo_game();
     spec["counters"] = json!({"rooms": {"count": 1, "capacity": 10}});
     for number in 0..fleets {
-        let mut document = fleet(&format!("fleet-{number}"), servers / fleets, spec.clone());
+        let mut document = fleet(&format!("{stem}-{number}"), servers / fleets, spec.clone());
         document["spec"]["template"]["metadata"] = json!({"labels": {"game": "duel"}});
         api.apply(&document).await;
     }
@@ -66,14 +71,23 @@ pub async fn count(installation: &Installation, kind: &str) -> i64 {
 }
 
 /// Makes so many Ready servers, and stops.
-pub async fn fill_with_servers(
+pub async fn fill_with_servers(installation: &Installation, size: (u32, u32)) -> SimulatedCluster {
+    fill_region(installation, None, size).await
+}
+
+/// In a region, the cluster and the fleets are named after it.
+async fn fill_region(
     installation: &Installation,
+    region: Option<&str>,
     (servers, fleets): (u32, u32),
 ) -> SimulatedCluster {
     let gateway = installation.serve(&[]).await;
-    let cluster = SimulatedCluster::register(&gateway.api, "east").await;
+    let cluster = match region {
+        Some(region) => regional_cluster(&gateway.api, region).await,
+        None => SimulatedCluster::register(&gateway.api, "east").await,
+    };
     let _agent = BulkCluster::start(cluster.clone(), servers / SERVERS_PER_NODE, Games::Absent);
-    declare_fleets(&gateway.api, (servers, fleets)).await;
+    declare_fleets_named(&gateway.api, region.unwrap_or("fleet"), (servers, fleets)).await;
     for part in 1..=10 {
         let is_scheduled =
             async || count(installation, "ServerScheduled").await >= i64::from(servers * part / 10);
@@ -97,6 +111,12 @@ impl Setup {
 
     pub async fn install(&self) -> Installation {
         Installation::on(create_on(self.postgres.url(), "").await)
+    }
+
+    pub async fn in_region(&self, region: &str, servers: u32) -> Running {
+        let installation = self.install().await.joining_as(region);
+        let cluster = fill_region(&installation, Some(region), (servers, FLEETS)).await;
+        Running::start(installation, cluster).await
     }
 
     pub async fn with(&mut self, servers: u32) -> Running {

@@ -1,6 +1,6 @@
 //! Gateways, a projector and a reconciler, each a process of its own.
 
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
 use futures::future::{join, join_all};
 use rand::seq::IndexedMutRandom;
@@ -127,6 +127,14 @@ impl Central {
 
     pub fn start_all(&mut self) {
         self.all().for_each(Subject::start_again);
+    }
+
+    /// A rolling update: each process is replaced once the gateways are ready again.
+    pub async fn upgrade_to(&mut self, program: &Path) {
+        for place in 0..self.all().count() {
+            self.all().nth(place).unwrap().replace_with(program);
+            self.await_gateways().await;
+        }
     }
 
     fn assert_none_has_exited(&mut self) {

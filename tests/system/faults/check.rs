@@ -9,6 +9,7 @@ use stadion_eventlog::{Database, Filter};
 use stadion_model::{
     event::{Event, FleetEvent, Record, ServerEvent},
     id::{CommandId, Position},
+    name::Name,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +40,13 @@ pub struct OwnMatch {
     pub was_given_away: bool,
 }
 
+/// An event that a stream gave.
+#[derive(Clone, Debug)]
+pub struct Streamed {
+    pub cell: Option<Name>,
+    pub event: (Position, CommandId),
+}
+
 #[derive(Clone, Default)]
 pub struct History {
     pub own_matches: Vec<OwnMatch>,
@@ -46,7 +54,7 @@ pub struct History {
     pub matches: Vec<Match>,
     /// Of the other writes that were acknowledged.
     pub marks: Vec<String>,
-    pub streams: Vec<Vec<(Position, CommandId)>>,
+    pub streams: Vec<Vec<Streamed>>,
     /// Answers other than success, 429 and 503.
     pub surprises: Vec<String>,
 }
@@ -68,6 +76,10 @@ pub enum Violation {
     Gap,
     LeakedPod,
     WrongAnswer,
+    /// A server stays allocated, though every forward that got it was abandoned.
+    LeakedMatch,
+    /// Cells differ in a shared object.
+    Diverged,
 }
 
 pub async fn read_log(database: &str) -> Vec<Record> {
@@ -108,6 +120,7 @@ fn end_by(record: &Record) -> Option<Option<MatchEnd>> {
 
 /// A match as the log has it.
 struct Logged<'a> {
+    id: &'a str,
     grant: &'a Record,
     end: Option<&'a Record>,
 }
@@ -155,32 +168,36 @@ impl Evidence {
         found.0
     }
 
-    fn logged_matches(&self, found: &mut Findings) -> BTreeMap<&str, Logged<'_>> {
-        let (mut matches, mut holders) = (BTreeMap::new(), BTreeMap::new());
+    /// By allocation id.
+    fn logged_matches(&self, found: &mut Findings) -> BTreeMap<String, Logged<'_>> {
+        let (mut matches, mut holders, mut ids) =
+            (BTreeMap::new(), BTreeMap::new(), BTreeSet::new());
+        // There, a retry gets another server if the first was released, or its cell could not be reached.
+        let has_cells = self.log.iter().any(|record| matches!(record.event, Event::Cell(_)));
         for record in &self.log {
             if let Event::Server(ServerEvent::ServerAllocated { match_id: Some(id), .. }) =
                 &record.event
             {
-                let is_new = matches.insert(&**id, Logged { grant: record, end: None }).is_none();
-                let was_free = holders.insert(server_of(record), &**id).is_none();
+                let allocation = record.subject.allocation.unwrap().to_string();
+                matches.insert(allocation.clone(), Logged { id, grant: record, end: None });
+                let is_new = ids.insert(id) || has_cells;
+                let was_free = holders.insert(server_of(record), allocation).is_none();
                 found.require(is_new && was_free, Violation::GivenTwice, record);
             } else if end_by(record).is_some()
-                && let Some(id) = holders.remove(&server_of(record))
+                && let Some(allocation) = holders.remove(&server_of(record))
             {
-                matches.entry(id).and_modify(|logged| logged.end = Some(record));
+                matches.entry(allocation).and_modify(|logged| logged.end = Some(record));
             }
         }
         matches
     }
 
-    fn check_matches(&self, logged: &BTreeMap<&str, Logged>, found: &mut Findings) {
+    fn check_matches(&self, logged: &BTreeMap<String, Logged>, found: &mut Findings) {
         for one in &self.history.matches {
-            let logged = logged.get(&*one.id).filter(|Logged { grant, .. }| {
-                grant.subject.allocation.is_some_and(|id| id.to_string() == one.allocation)
-                    && server_of(grant).as_ref() == Some(&one.server)
+            let logged = logged.get(&one.allocation).filter(|Logged { id, grant, .. }| {
+                *id == one.id && server_of(grant).as_ref() == Some(&one.server)
             });
             found.require(logged.is_some(), Violation::Lost, one);
-
             let end = logged.and_then(|logged| logged.end);
             let asked = one.ending.map(|(ending, _)| ending);
             let is_as_asked = end.is_none_or(|end| asked.is_some() && end_by(end) == Some(asked));
@@ -206,7 +223,7 @@ impl Evidence {
         found.require(hole.is_none(), Violation::Gap, hole);
         for stream in &self.history.streams {
             let differs = |(place, record): &(usize, &Record)| {
-                stream.get(*place) != Some(&(record.position, record.cause.id))
+                stream.get(*place).map(|it| it.event) != Some((record.position, record.cause.id))
             };
             let first = self.log.iter().enumerate().find(differs);
             found.require(first.is_none(), Violation::Gap, first);

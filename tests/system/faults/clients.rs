@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng, seq::IndexedRandom};
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 use stadion_client::StreamedEvent;
-use stadion_model::id::Position;
+use stadion_model::event::Record;
 use tokio::{
     task::JoinSet,
     time::{sleep, timeout},
@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     SeededRng,
-    check::{History, Match, MatchEnd},
+    check::{History, Match, MatchEnd, Streamed},
     self_allocation,
 };
 use crate::support::{
@@ -57,14 +57,25 @@ pub struct Client {
     gateways: Vec<Api>,
     history: Shared,
     rng: SeededRng,
-    /// None if the games are real.
-    simulated: Option<SimulatedGames>,
+    /// Those of each cluster. Empty if the games are real.
+    simulated: Vec<SimulatedGames>,
 }
 
 impl Clients {
-    pub async fn start(seed: u64, gateways: Vec<Api>, simulated: Option<SimulatedGames>) -> Self {
-        gateways[0].apply(&fleet(FLEET, 10, demo_game())).await;
+    pub async fn start(seed: u64, gateways: Vec<Api>, simulated: Vec<SimulatedGames>) -> Self {
+        let document = fleet(FLEET, 10, demo_game());
+        gateways[0].apply(&document).await;
         gateways[0].fleet_ready(FLEET, 10).await;
+        Self::start_on(document, seed, gateways, simulated)
+    }
+
+    /// On a fleet that has been applied.
+    pub fn start_on(
+        fleet: Value,
+        seed: u64,
+        gateways: Vec<Api>,
+        simulated: Vec<SimulatedGames>,
+    ) -> Self {
         let (history, stop) = (Shared::default(), CancellationToken::new());
         let client = |number| Client {
             simulated: simulated.clone(),
@@ -74,7 +85,7 @@ impl Clients {
         for number in 0..MATCHMAKERS {
             writers.spawn(client(number).make_matches(number, stop.clone()));
         }
-        writers.spawn(client(MATCHMAKERS).operate(stop.clone()));
+        writers.spawn(client(MATCHMAKERS).operate(fleet, stop.clone()));
         for number in 0..2 {
             history.lock().unwrap().streams.push(Vec::new());
             readers.spawn(client(MATCHMAKERS + 1 + number as u64).read(number));
@@ -96,7 +107,7 @@ impl Clients {
     pub fn add_tenant(&mut self, tenant: u64, gateways: &[Api], games: &SimulatedGames) {
         for number in (0..MATCHMAKERS).map(|number| tenant * 100 + number) {
             let client = Client::new(gateways.to_vec(), self.history.clone(), number);
-            let client = Client { simulated: Some(games.clone()), ..client };
+            let client = Client { simulated: vec![games.clone()], ..client };
             self.writers.spawn(client.make_matches(number, self.stop.clone()));
         }
     }
@@ -114,9 +125,9 @@ impl Clients {
 }
 
 impl Readers {
-    pub async fn reach(self, end: Position) {
-        let is_there =
-            |stream: &Vec<(Position, _)>| stream.last().is_some_and(|(at, _)| *at >= end);
+    pub async fn reach_end_of(&self, log: &[Record]) {
+        let end = log.last().map(|record| (record.position, record.cause.id));
+        let is_there = |stream: &Vec<Streamed>| stream.iter().rev().any(|it| Some(it.event) == end);
         let all_are = async || self.0.lock().unwrap().streams.iter().all(is_there);
         until("each stream is at the log's end", all_are).await;
     }
@@ -124,15 +135,15 @@ impl Readers {
 
 impl Client {
     pub fn new(gateways: Vec<Api>, history: Shared, seed: u64) -> Self {
-        Self { gateways, history, rng: SeededRng::seed_from_u64(seed), simulated: None }
+        Self { gateways, history, rng: SeededRng::seed_from_u64(seed), simulated: Vec::new() }
     }
 
     async fn ask(&self, allocation: &Value, message: &str) -> Option<String> {
-        match &self.simulated {
-            Some(games) => games
-                .ask(serde_json::from_value(allocation["gameServerUid"].clone()).unwrap(), message),
-            None => ask(allocation, message).await,
+        if self.simulated.is_empty() {
+            return ask(allocation, message).await;
         }
+        let server = serde_json::from_value(allocation["gameServerUid"].clone()).unwrap();
+        self.simulated.iter().find_map(|games| games.ask(server, message))
     }
 
     /// Sends it to one gateway or another until it is carried out.
@@ -220,8 +231,7 @@ impl Client {
     }
 
     /// Each write has a mark of its own. Now and then it also scales the fleet, or rolls it out.
-    async fn operate(mut self, stop: CancellationToken) {
-        let mut document = fleet(FLEET, 10, demo_game());
+    async fn operate(mut self, mut document: Value, stop: CancellationToken) {
         for number in (1..).take_while(|_| !stop.is_cancelled()) {
             let mark = format!("write-{number}");
             document["metadata"]["annotations"] = json!({"mark": mark});
@@ -238,14 +248,16 @@ impl Client {
 
     /// Resumes on any gateway, from the last event that it saw.
     async fn read(mut self, own: usize) {
+        let mut seen = "0".to_owned();
         loop {
-            let seen = self.history.lock().unwrap().streams[own].last().map_or(0, |(at, _)| at.0);
             let gateway = client(self.gateways.choose(&mut self.rng).unwrap());
-            let query = [("after", seen.to_string())];
+            let query = [("cursor", seen.clone())];
             if let Ok(Ok(mut events)) = timeout(ATTEMPT_LIMIT, gateway.follow(&query)).await {
-                while let Ok(Some(StreamedEvent { event, .. })) = events.try_next().await {
-                    self.history.lock().unwrap().streams[own]
-                        .push((event.position, event.cause.id));
+                while let Ok(Some(StreamedEvent { event, cursor })) = events.try_next().await {
+                    let streamed =
+                        Streamed { cell: event.cell, event: (event.position, event.cause.id) };
+                    self.history.lock().unwrap().streams[own].push(streamed);
+                    seen = cursor;
                 }
             }
             sleep(PAUSE).await;

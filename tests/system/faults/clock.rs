@@ -1,6 +1,10 @@
 //! A process whose wall clock can be set while it runs, by libfaketime.
 
-use std::{path::PathBuf, process::Command, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+    time::Duration,
+};
 
 use rand::RngExt;
 use rustix::process::Signal;
@@ -45,6 +49,16 @@ impl Subject {
 
     pub fn start_again(&mut self) {
         self.process.start_again(&mut self.command);
+    }
+
+    /// Stops it as Kubernetes would, and starts `program` in its place.
+    pub fn replace_with(&mut self, program: &Path) {
+        let (mut command, old) = (Command::new(program), &self.command);
+        let settings = old.get_envs().filter_map(|(name, value)| Some((name, value?)));
+        command.env_clear().envs(settings).args(old.get_args());
+        self.command = command;
+        self.process.terminate();
+        self.start_again();
     }
 
     pub async fn freeze_for(&mut self, length: Duration) -> bool {

@@ -11,6 +11,7 @@
 //! overlap. The seed fixes which faults come and how long they last, but not how they interleave.
 //! Failovers that lose events come last, one for each hundred faults.
 
+pub mod cells;
 mod central;
 pub mod check;
 pub mod clients;
@@ -83,7 +84,7 @@ pub async fn run(plan: &Plan, cluster: u8) -> Report {
     let mut central = Central::start(&installation, 2).await;
     let api = central.gateways()[0].clone();
     let mut cluster = Cluster::start(cluster, &installation, &central.gateways()).await;
-    let mut clients = Clients::start(plan.seed, central.gateways(), None).await;
+    let mut clients = Clients::start(plan.seed, central.gateways(), Vec::new()).await;
     clients.add_self_allocating_game(central.gateways()).await;
 
     let fault_run =
@@ -104,7 +105,7 @@ pub async fn run(plan: &Plan, cluster: u8) -> Report {
     let (servers, pods) = settle(&api, &cluster).await;
     installation.run(&api, "log verify").ok();
     let log = read_log(&installation.database).await;
-    readers.reach(log.last().unwrap().position).await;
+    readers.reach_end_of(&log).await;
     let history = history.lock().unwrap().clone();
     let mut lossy_failovers = Vec::new();
     for round in 0..=plan.faults / 100 {

@@ -76,7 +76,7 @@ pub async fn run(plan: &Plan, size: &Size) -> Report {
         declare(&api.in_namespace(tenant), fleet(FLEET, size.sidecars / 2, demo_game())).await;
     }
     let mut clients =
-        Clients::start(plan.seed, gateways.clone(), Some(cluster.games.clone())).await;
+        Clients::start(plan.seed, gateways.clone(), vec![cluster.games.clone()]).await;
     for (number, tenant) in (1..).zip(GOOD_TENANTS) {
         clients.add_tenant(number, &of_tenant(tenant), &cluster.games);
     }
@@ -100,7 +100,7 @@ pub async fn run(plan: &Plan, size: &Size) -> Report {
     let (servers, pods) = settle(api, &cluster.games).await;
     installation.run(api, "log verify").ok();
     let log = read_log(&installation.database).await;
-    readers.reach(log.last().unwrap().position).await;
+    readers.reach_end_of(&log).await;
     let history = history.lock().unwrap().clone();
     Report {
         faults,

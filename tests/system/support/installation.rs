@@ -23,6 +23,8 @@ pub struct Installation {
     pub home: TempDir,
     pub database: String,
     pub admin: String,
+    /// The name under which it may be added as a cell.
+    pub join_as: Option<String>,
 }
 
 pub struct Gateway {
@@ -37,14 +39,19 @@ impl Installation {
 
     pub fn on(database: String) -> Self {
         let mut installation =
-            Self { home: TempDir::new().unwrap(), database, admin: String::new() };
+            Self { home: TempDir::new().unwrap(), database, admin: String::new(), join_as: None };
         installation.admin = run(installation.command().args(["token", "bootstrap"])).ok();
         installation
+    }
+
+    pub fn joining_as(self, name: &str) -> Self {
+        Self { join_as: Some(name.to_owned()), ..self }
     }
 
     pub fn command(&self) -> Command {
         let mut command = stadion(self.home.path());
         command.env("STADION_DATABASE_URL", &self.database).env("STADION_SIGNING_KEY", SIGNING_KEY);
+        command.envs(self.join_as.iter().map(|name| ("STADION_JOIN_AS", name)));
         command
     }
 

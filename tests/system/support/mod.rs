@@ -4,6 +4,7 @@ pub mod api;
 pub mod autopilot;
 #[allow(dead_code, reason = "the benchmarks use the rest")]
 pub mod bulk_cluster;
+pub mod cell;
 pub mod cluster;
 pub mod database;
 pub mod https;

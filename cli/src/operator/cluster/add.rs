@@ -90,18 +90,20 @@ impl AddClusterArgs {
         if send(request.json(&spec)).await?.status() != StatusCode::CREATED {
             return say(format_args!("cluster/{name} configured"));
         }
+        let elsewhere = super::other_cells_url(&client, name).await?;
         if self.process_runtime {
             say(format_args!(
                 "cluster/{name} registered. Run its agent with:\n  \
                  STADION_TOKEN=$(stadion cluster rotate-token {name}) \
                  stadion agent --url {} --runtime process --data-dir {name}-games",
-                client.url()
+                elsewhere.as_deref().unwrap_or(client.url())
             ))
         } else {
+            let url = elsewhere.map(|url| format!(" --url {url}")).unwrap_or_default();
             say(format_args!(
                 "cluster/{name} registered. Install its agent with this, where IMAGE has the stadion \
                  program as its entry point:\n  \
-                 stadion cluster manifest {name} --image IMAGE | kubectl apply -f -"
+                 stadion cluster manifest {name}{url} --image IMAGE | kubectl apply -f -"
             ))
         }
     }

@@ -47,7 +47,16 @@ impl Install {
             "pods cannot reach a gateway at {}: pass --agent-url",
             gateway.url
         );
-        let token = super::new_token(&self.gateway.client()?, &self.name).await?;
+        let client = self.gateway.client()?;
+        if self.agent_url.is_none()
+            && let Some(url) = super::other_cells_url(&client, &self.name).await?
+        {
+            anyhow::bail!(
+                "cluster/{} belongs to another cell, and its agent must connect there: pass --url {url}",
+                self.name
+            );
+        }
+        let token = super::new_token(&client, &self.name).await?;
         let mut objects = Vec::new();
         for object in documents::parse(RIGHTS)?.documents {
             if object["kind"] == "RoleBinding" {

@@ -7,7 +7,7 @@ mod install;
 use reqwest::Method;
 use stadion_client::{Client, ClientError, fetch, send};
 use stadion_model::name::{Name, Namespace};
-use stadion_protocol::rest::IssuedToken;
+use stadion_protocol::rest::{CellInfo, IssuedToken};
 
 use super::kind::KindArg;
 use crate::{gateway_flags::GatewayFlags, terminal::say};
@@ -62,6 +62,15 @@ impl ClusterArgs {
 
 fn path(name: &Name) -> String {
     KindArg::Cluster.path(&Namespace::default(), name)
+}
+
+/// The URL of the cluster's cell, if that is not the cell which `client` talks to. Its agent must connect there.
+async fn other_cells_url(client: &Client, cluster: &Name) -> Result<Option<String>, ClientError> {
+    let cells = client.clone().for_cell(None).list::<CellInfo>("/v1/cells", &[]).await?;
+    Ok(cells
+        .into_iter()
+        .find(|cell| !cell.local && cell.clusters.contains(cluster))
+        .and_then(|cell| cell.url))
 }
 
 async fn new_token(client: &Client, cluster: &Name) -> Result<String, ClientError> {

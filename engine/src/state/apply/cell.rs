@@ -20,6 +20,13 @@ pub(crate) fn apply_cell_event(objects: &mut Objects, event: &CellEvent, record:
             let earlier = objects.cells.take().filter(is_same).map(Arc::unwrap_or_clone);
             let mut cells = earlier.unwrap_or_else(|| new_cells(name, membership));
             cells.peers.clear();
+            // It may have been promoted while it was revoked, and that term no longer counts.
+            for (uid, mut fleet) in cells.fleets.clone() {
+                Arc::make_mut(&mut fleet)
+                    .versions
+                    .retain(|_, version| version.stamp.term <= membership.term);
+                cells.fleets.insert(uid, fleet);
+            }
             forget_departed_cells(&mut cells);
             objects.cells = Some(Arc::new(cells));
             change_membership(objects, membership, record);
@@ -67,6 +74,7 @@ fn new_cells(name: &Name, membership: &Arc<Membership>) -> Cells {
         authors: Default::default(),
         revocations: Default::default(),
         forwards: Default::default(),
+        lost_versions: None,
     }
 }
 

@@ -74,6 +74,10 @@ pub(crate) fn track_for_other_cells(objects: &mut Objects, record: &Record) {
         ) => Arc::make_mut(cells).changed_at.inventory = position,
         Event::Log(LogEvent::LogRestored { .. }) => {
             let cells = Arc::make_mut(cells);
+            // If nothing has changed since an earlier restore, the other cells may not have heard of that one.
+            let earlier = cells.lost_versions.filter(|(_, restore)| *restore == cells.version());
+            cells.lost_versions =
+                Some((earlier.map_or(cells.version(), |(kept, _)| kept), position));
             cells.changed_at.membership = position;
             forget_forwards(cells);
         }
@@ -113,11 +117,13 @@ fn track_token(cells: &mut Cells, event: &TokenEvent, record: &Record) {
         }
         TokenEvent::TokenRevocationRecorded(revocation) => {
             for (id, earlier) in cells.revocations.clone() {
-                if earlier.until <= record.time {
+                if earlier.iter().all(|it| it.until <= record.time) {
                     cells.revocations.remove(&id);
                 }
             }
-            cells.revocations.insert(id, revocation.clone());
+            let known = cells.revocations.entry(id).or_default();
+            known.retain(|earlier| !revocation.includes(earlier));
+            known.push(revocation.clone());
             cells.changed_at.tokens = record.position;
         }
         TokenEvent::TokenRevoked {} | TokenEvent::TokenExpired {} => {

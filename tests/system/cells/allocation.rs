@@ -1,0 +1,89 @@
+//! Allocations that pass between cells.
+
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::{allocate_in, in_regions, scale};
+use crate::support::{
+    api::{ALLOCATIONS, Reply, each},
+    cell::{Cell, sees},
+    proxy::NetworkFault,
+    text, until,
+};
+
+#[tokio::test]
+async fn any_gateway_allocates_retries_waits_and_releases_in_any_cell() {
+    let (eu, us) = Cell::pair(3).await;
+    let far = in_regions(&["us", "eu"]);
+    let given = Reply::of(eu.api.allocation("once", &far)).await.is(201);
+    assert_eq!(given["cluster"], "us-1");
+    for cell in [&eu, &us] {
+        assert_eq!(Reply::of(cell.api.allocation("once", &far)).await.body["id"], given["id"]);
+    }
+
+    // Only two are left in the better cell, so the other gives all three.
+    let mut three = far.clone();
+    three["count"] = json!(3);
+    let several = Reply::of(eu.api.allocation("three", &three)).await.is(201);
+    assert_eq!(each(several["items"].as_array().unwrap(), "/cluster"), ["eu-1"; 3]);
+    assert_eq!(Reply::of(us.api.allocation("three", &three)).await.body, several);
+    let refusal = eu.api.post(ALLOCATIONS, &three).await.problem(429, "no-server-available");
+    let detail = refusal.to_string();
+    assert!(detail.contains("in the cell us") && detail.contains("in the cell eu"), "{detail}");
+
+    // It waits in one cell, and the servers appear in the other.
+    three["waitSeconds"] = json!(100);
+    let provide = async {
+        us.api.event("type=AllocationQueued").await;
+        scale(&us.api, "eu", 6).await.is(200);
+    };
+    let (waited, ()) = tokio::join!(Reply::of(eu.api.allocation("waits", &three)), provide);
+    assert_eq!(each(waited.is(201)["items"].as_array().unwrap(), "/cluster"), ["eu-1"; 3]);
+
+    let by_name = json!({"gameServerName": us.api.list(&us.api.path("gameservers?state=Ready")).await[0]["metadata"]["name"]});
+    assert_eq!(
+        eu.api.post(ALLOCATIONS, &by_name).await.is(201)["gameServerName"],
+        by_name["gameServerName"]
+    );
+    let as_agones = json!({"namespace": "default", "gameServerSelectors": [{}]});
+    assert!(
+        eu.api.post("/gameserverallocation", &as_agones).await.is(200)["gameServerName"]
+            .is_string()
+    );
+
+    let path = format!("{ALLOCATIONS}/{}", text(&given["id"]));
+    assert_eq!(eu.api.get(&path).await.is(200)["gameServerName"], given["gameServerName"]);
+    assert!(eu.api.delete(&path).await.status / 100 == 2);
+    eu.api.server_gone(text(&given["gameServerName"])).await;
+}
+
+#[tokio::test]
+async fn a_server_that_nobody_was_told_of_is_released_and_one_that_somebody_was_told_of_is_not() {
+    let (eu, us) = Cell::pair(3).await;
+    let told = allocate_in(&eu.api, &["us"]).await.is(201);
+    us.front.set(NetworkFault::LoseAnswerTo(b"/v1/peer/allocations"));
+    assert_eq!(allocate_in(&eu.api, &["us", "eu"]).await.is(201)["cluster"], "eu-1");
+    let released = us.api.event("type=ServerShutDown&cell=us").await;
+    assert_eq!(released["cause"]["command"], "SettleForwards");
+
+    // While its cell answers pings, a key may be answered by that cell alone.
+    let far = in_regions(&["us", "eu"]);
+    let lost = Reply::of(eu.api.allocation("retried", &far)).await.problem(503, "unavailable");
+    assert_eq!(lost["missingCells"], json!(["us"]));
+    us.front.set(NetworkFault::Clear);
+    sees(&eu.api, "us", "Ready").await;
+    let retried = Reply::of(eu.api.allocation("retried", &far)).await.is(201);
+
+    let request =
+        || us.api.request(Method::GET, &us.api.path("gameservers?state=Allocated&cell=us"));
+    let mut expected = [&told, &retried].map(|given| text(&given["gameServerName"]));
+    expected.sort_unstable();
+    until("only those two are allocated, and every forward is settled", async || {
+        let page: Value = Reply::of(request()).await.is(200);
+        let metrics =
+            eu.api.request(Method::GET, "/metrics").send().await.unwrap().text().await.unwrap();
+        each(page["items"].as_array().unwrap(), "/metadata/name") == expected
+            && metrics.contains("stadion_cell_unsettled_forwards{peer=\"us\"} 0")
+    })
+    .await;
+}
