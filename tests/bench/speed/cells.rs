@@ -11,14 +11,15 @@ use crate::{
     setup::{Running, Setup, median, request},
     support::{
         WAIT_LIMIT,
-        cell::{join, sees, shared_fleet},
+        cell::{join, regional_cluster, sees, shared_fleet},
         database::texts,
         proxy::{NetworkFault, Proxy},
     },
 };
 
 const ONE_WAY: Duration = Duration::from_millis(75);
-const ROUNDS: usize = 7;
+/// Many short rounds, since the machine's speed varies from second to second.
+const ROUNDS: usize = 25;
 /// For the CPU time, each cell gets this many allocations a second, for this many seconds.
 const STEADY_LOAD: (f64, f64) = (200.0, 10.0);
 
@@ -43,18 +44,24 @@ impl Cell {
 
 /// As a regional matchmaker sends it, with another region to fall back on.
 fn preferring(region: &str) -> Value {
+    with_regions(&[region, if region == "us" { "eu" } else { "us" }])
+}
+
+fn with_regions(regions: &[&str]) -> Value {
     let mut body = request();
-    body["placement"] = json!({"regions": [region, if region == "us" { "eu" } else { "us" }]});
+    body["placement"] = json!({"regions": regions});
     body
 }
 
 pub async fn measure(setup: &Setup, report: &mut Report) {
-    let (lone, eu) = (setup.in_region("eu", 60_000).await, Cell::start(setup, "eu", 60_000).await);
+    let (lone, eu) = (setup.in_region("eu", 80_000).await, Cell::start(setup, "eu", 80_000).await);
     let mut others = Vec::new();
     for name in ["us", "ap", "sa"] {
         others.push(Cell::start(setup, name, 5000).await);
     }
     let us = &others[0];
+    // A request may name only regions that exist.
+    regional_cluster(&lone.gateway.api, "us").await;
     // So that both have given out as many servers before they are compared.
     lone.bear(&lone.target(&preferring("eu")), Load::closed(64, 4000)).await;
     cpu_time(&[&eu], report).await;
@@ -90,8 +97,8 @@ pub async fn measure(setup: &Setup, report: &mut Report) {
 async fn compare(when: &str, lone: &Running, cell: &Running, report: &mut Report) {
     let measure = async |running: &Running| {
         let target = running.target(&preferring("eu"));
-        let (alone, _) = running.bear(&target, Load::closed(1, 400)).await;
-        let (together, _) = running.bear(&target, Load::closed(64, 3200)).await;
+        let (alone, _) = running.bear(&target, Load::closed(1, 100)).await;
+        let (together, _) = running.bear(&target, Load::closed(64, 1280)).await;
         [alone.percentile(50), together.rate()]
     };
     let mut pairs = Vec::new();
@@ -107,14 +114,16 @@ async fn compare(when: &str, lone: &Running, cell: &Running, report: &mut Report
     for (figure, what) in
         ["median of one client, in ms", "rate of 64 clients"].into_iter().enumerate()
     {
-        let ratios = Vec::from_iter(pairs.iter().map(|[cell, lone]| cell[figure] / lone[figure]));
+        let mut ratios =
+            Vec::from_iter(pairs.iter().map(|[cell, lone]| cell[figure] / lone[figure]));
+        ratios.sort_by(f64::total_cmp);
+        let [low, middle, high] = [1, 2, 3].map(|quarter| ratios[ROUNDS * quarter / 4]);
         let [cell, lone] =
             [0, 1].map(|side| median(pairs.iter().map(|pair| pair[side][figure]).collect()));
         report.row(
             format_args!("Cells: local {what}, against a lone installation, with {when}"),
             format_args!(
-                "{:.2} ({cell:.2} against {lone:.2}; rounds {ratios:.2?})",
-                median(ratios.clone())
+                "{middle:.2}, with quartiles {low:.2} and {high:.2} ({cell:.2} against {lone:.2})"
             ),
         );
     }
@@ -163,10 +172,16 @@ async fn cpu_time(cells: &[&Cell], report: &mut Report) {
         }
         seconds
     };
+    let body = |region| match cells {
+        [_] => with_regions(&[region]),
+        _ => preferring(region),
+    };
     let before = used().await;
-    join_all(cells.iter().map(async |cell| {
-        cell.running.bear(&cell.running.target(&preferring(cell.name)), load).await
-    }))
+    join_all(
+        cells.iter().map(async |cell| {
+            cell.running.bear(&cell.running.target(&body(cell.name)), load).await
+        }),
+    )
     .await;
     let after = used().await;
     let [stadion, postgres] = [0, 1]

@@ -87,3 +87,49 @@ async fn a_server_that_nobody_was_told_of_is_released_and_one_that_somebody_was_
     })
     .await;
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn homes_policies_cost_and_claims_reach_across_cells_also_after_each_has_archived_its_log() {
+    let (mut eu, mut us) = Cell::pair(3).await;
+    for (cell, cost) in [("eu", 2.0), ("us", 0.5)] {
+        eu.api
+            .put(
+                &format!("/v1/clusters/{cell}-1"),
+                &json!({"labels": {"region": cell}, "cost": cost}),
+            )
+            .await
+            .is(200);
+    }
+    let policy = json!({
+        "apiVersion": "multicluster.agones.dev/v1", "kind": "GameServerAllocationPolicy", "metadata": {"name": "far"},
+        "spec": {"priority": 1, "weight": 1, "connectionInfo": {"clusterName": "eu-1"}},
+    });
+    us.api.apply(&policy).await;
+    let grant = json!({"name": "matchmaker", "role": "allocator", "cluster": "us-1", "namespaces": ["default"]});
+    let matchmaker = eu.api.grant(grant).await;
+    assert_eq!(matchmaker.allocate().await.is(201)["cluster"], "us-1");
+    matchmaker.in_namespace("other").allocate().await.is(403);
+
+    for cell in [&mut eu, &mut us] {
+        cell.api.projected().await;
+        let folder = cell.installation.home.path().join("archive");
+        cell.installation
+            .run(&cell.api, &format!("log archive --keep 0s --to {}", folder.display()))
+            .ok();
+        cell.installation.run(&cell.api, "log verify").ok();
+        cell.restart().await;
+    }
+    eu.meet(&us).await;
+    let by_policy = json!({"multiClusterSetting": {"enabled": true}, "waitSeconds": 100});
+    assert_eq!(matchmaker.post(ALLOCATIONS, &by_policy).await.is(201)["cluster"], "eu-1");
+    us.api.fleet_ready("duel", 4).await;
+    until("the cheaper cell has a server", async || {
+        eu.api.post(&format!("{ALLOCATIONS}?dryRun=true"), &in_regions(&["us"])).await.body["explanation"]["reason"] == "Available"
+    })
+    .await;
+    let by_cost = json!({"placement": {"by": "Cost"}, "claimSeconds": 30});
+    let claimed = eu.api.post(ALLOCATIONS, &by_cost).await.is(201);
+    assert_eq!(claimed["cluster"], "us-1");
+    let server = eu.api.server(text(&claimed["gameServerName"])).await;
+    assert_eq!(server["metadata"]["annotations"]["stadion.dev/claim-seconds"], "30");
+}

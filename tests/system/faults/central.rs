@@ -139,7 +139,8 @@ impl Central {
 
     fn assert_none_has_exited(&mut self) {
         for Subject { process, .. } in self.all() {
-            assert!(process.is_running(), "a central process has exited: {}", process.output());
+            let status = process.exit_status();
+            assert_eq!(status, None, "a central process has exited: {}", process.output());
         }
     }
 

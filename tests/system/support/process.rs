@@ -76,8 +76,12 @@ impl Process {
         .await
     }
 
+    pub fn exit_status(&mut self) -> Option<ExitStatus> {
+        self.child.try_wait().unwrap()
+    }
+
     pub fn is_running(&mut self) -> bool {
-        self.child.try_wait().unwrap().is_none()
+        self.exit_status().is_none()
     }
 
     pub fn signal(&mut self, signal: Signal) {
