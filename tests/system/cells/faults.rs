@@ -18,7 +18,7 @@ use crate::{
         check::{History, Violation},
         clients::Client,
     },
-    support::{cell::Cell, cluster::can_run_here, eventually, proxy::NetworkFault},
+    support::{cell::Cell, cluster::can_run_here, proxy::NetworkFault, text, until},
 };
 
 fn kinds(evidence: &CellEvidence) -> BTreeSet<Violation> {
@@ -58,26 +58,31 @@ async fn the_checker_catches_a_match_that_another_cell_ended_and_cells_that_diff
     };
     let log = Log::open(Database::open(&us.installation.database).await.unwrap()).await.unwrap();
     let (mut client, mut numbers) = (Client::new(vec![eu.api.clone()], history.clone(), 0), 0..);
-    let forward = eventually("the link is cut before a completed forward is settled", async || {
-        eu.meet(&us).await;
-        client.allocate(&format!("m{}", numbers.next().unwrap())).await;
-        link.iter().for_each(|proxy| proxy.set(NetworkFault::Cut));
-        log.reach(log.history().head().await.unwrap()).await;
-        log.read(|state| {
-            state.cells()?.forwards.unconfirmed.values().next()?.forwards.first().copied()
-        })
-    })
-    .await;
+    client.allocate("sound").await;
     assert_eq!(judge().await, [].into());
 
-    let settlement =
-        Settlement { head: forward.position, open: Vec::new(), abandoned: vec![forward] };
-    let command = ForwardCommand::SettleForwards {
-        cell: "eu".parse().unwrap(),
-        settlement,
-        acknowledged: Vec::new(),
-    };
-    log.submit_internal(Submission::new(Actor::system("cells"), command)).await.unwrap();
+    // It has no effect on a match in the primary, or if the true report came first.
+    until("the false report has ended a match", async || {
+        eu.meet(&us).await;
+        let (given, _) = client.allocate(&format!("m{}", numbers.next().unwrap())).await;
+        link.iter().for_each(|proxy| proxy.set(NetworkFault::Cut));
+        log.reach(log.history().head().await.unwrap()).await;
+        let answers = log.read(|state| state.cells().unwrap().forwards.unconfirmed.clone());
+        let abandoned = Vec::from_iter(answers.values().flat_map(|answer| answer.forwards.clone()));
+        let Some(head) = abandoned.iter().map(|forward| forward.position).max() else {
+            return false;
+        };
+        let settlement = Settlement { head, open: Vec::new(), abandoned };
+        let command = ForwardCommand::SettleForwards {
+            cell: "eu".parse().unwrap(),
+            settlement,
+            acknowledged: Vec::new(),
+        };
+        log.submit_internal(Submission::new(Actor::system("cells"), command)).await.unwrap();
+        let ends = format!("cell=us&type=ServerShutDown&server={}", text(&given["gameServerName"]));
+        !us.api.events(&ends).await.is_empty()
+    })
+    .await;
     assert_eq!(judge().await, [Violation::EndedByStadion].into());
     scale(&us.api, "us", 21).await.is(200);
     assert_eq!(judge().await, [Violation::EndedByStadion, Violation::Diverged].into());
