@@ -18,7 +18,7 @@ use crate::{
         check::{History, Violation},
         clients::Client,
     },
-    support::{cell::Cell, cluster::can_run_here, proxy::NetworkFault, text, until},
+    support::{cell::Cell, cluster::can_run_here, eventually_ok, proxy::NetworkFault, text, until},
 };
 
 fn kinds(evidence: &CellEvidence) -> BTreeSet<Violation> {
@@ -78,7 +78,13 @@ async fn the_checker_catches_a_match_that_another_cell_ended_and_cells_that_diff
             settlement,
             acknowledged: Vec::new(),
         };
-        log.submit_internal(Submission::new(Actor::system("cells"), command)).await.unwrap();
+        // A new process changes no server until the servers' gateway has renewed its lease.
+        let plant =
+            || log.submit_internal(Submission::new(Actor::system("cells"), command.clone()));
+        eventually_ok("the log takes it", async || {
+            plant().await.map_err(|error| error.to_string())
+        })
+        .await;
         let ends = format!("cell=us&type=ServerShutDown&server={}", text(&given["gameServerName"]));
         !us.api.events(&ends).await.is_empty()
     })
