@@ -33,6 +33,12 @@ const EU: usize = 0;
 const US: usize = 1;
 const AP: usize = 2;
 
+/// Whether only a log with other cells has events of this type. The simulation must produce each of them.
+pub fn needs_cells(kind: &str) -> bool {
+    let others = ["FleetLocationsAssigned", "FleetSynchronized", "TokenRevocationRecorded"];
+    kind.starts_with("Cell") || kind.starts_with("Forward") || others.contains(&kind)
+}
+
 fn name(cell: usize) -> Name {
     NAMES[cell].parse().unwrap()
 }

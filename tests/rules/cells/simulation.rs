@@ -18,7 +18,7 @@ use stadion_model::{
 use uuid::Uuid;
 
 use super::{
-    Installation, everywhere, issue_token, name,
+    Installation, everywhere, issue_token, name, needs_cells,
     network::{Network, Request},
     revoke,
 };
@@ -218,8 +218,13 @@ fn no_server_is_given_twice_or_leaked_no_match_ends_and_shared_objects_converge(
         (0..500).for_each(|number| run.step(number));
         run.come_to_rest();
         run.check().unwrap_or_else(|violation| panic!("with the seed {seed}, {violation}"));
+        run.network.all.cells[1].run(CellCommand::RevokeCell(name(2)));
+        run.network.all.cells[2].run(CellCommand::LeaveCells);
         let records = run.network.all.cells.iter().flat_map(|world| &world.log);
         seen.extend(records.map(|record| (record.cause.command.to_string(), record.event.kind())));
+    }
+    for kind in Event::kinds().into_iter().filter(|kind| needs_cells(kind)) {
+        assert!(seen.iter().any(|(_, other)| *other == kind), "no run had {kind}");
     }
     for (command, kind) in [
         ("SettleForwards", "ServerShutDown"),
